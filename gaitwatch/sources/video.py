@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -19,6 +20,8 @@ from gaitwatch.text import without_password
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 5.0, 3.0
 LONGEST_PAUSE_S = 10.0  # A longer step between timestamps is a jump in the clock.
 STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+# Before release 19, which Python 3.10 cannot have, PyAV refuses a file whose tags are not UTF-8.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
 
 
@@ -32,12 +35,10 @@ def _open(source: str) -> av.container.InputContainer:
     try:
         if is_stream(source):
             timeout = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
-            return av.open(
-                source, options=options | STREAM_OPTIONS, timeout=timeout, metadata_errors="ignore"
-            )
+            return av.open(source, options=options | STREAM_OPTIONS, timeout=timeout, **ANY_TAGS)
         if not Path(source).exists():
             raise GaitwatchError(f"{name}: no such file. Check the path.")
-        return av.open(f"file:{source}", options=options, metadata_errors="ignore")
+        return av.open(f"file:{source}", options=options, **ANY_TAGS)
     except av.FFmpegError as error:
         if is_stream(source):
             cause = "no answer" if isinstance(error, av.error.ExitError) else error.strerror

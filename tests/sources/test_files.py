@@ -20,6 +20,7 @@ SAVED_AS = {
     "60fps.mp4": ("-r", 60, *FAST),
     "variable.mkv": ("-vf", "select='lt(mod(n,7),5)'", "-vsync", "vfr", *FAST),
     "offset.ts": ("-c", "copy", "-output_ts_offset", 4000),
+    "latin-1-tags.mkv": ("-c", "copy", "-metadata", "title=caf\udce9"),
     "raw.h264": ("-c", "copy"),
     "b-frames.avi": ("-c:v", "libx264", "-preset", "veryfast"),
     "anamorphic.mp4": ("-vf", "scale=400:360,setsar=8/5", *FAST),
