@@ -16,7 +16,7 @@ from benchmarks.data import gaitwatch, print_table, use_shared_weights
 from benchmarks.samples import Clip, embedded, pick, real_sets, synthetic_clips
 from gaitwatch.cli.options import prepared_bundle
 from gaitwatch.embedding.model import GaitModel, read_model
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
 
 RUNS, RECIPE = Path("runs/ablation"), Path(__file__).with_name("ablation.toml")
 NO_VIEW = {"view_embedding": "none"}

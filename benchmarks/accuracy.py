@@ -26,7 +26,7 @@ from gaitwatch.gallery.learnt import SceneMeans
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.scenes import taught_means
 from gaitwatch.matching.tuning import Tuning
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
 
 GALLERIES = 10  # Drawn for each size above one
 Trial = tuple[str, float]  # The probe's person, and 1 or 0

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gaitwatch import paths
+from gaitwatch.support import paths
 
 SHARED = Path(os.environ.get("GAITWATCH_SHARED") or Path(__file__).parents[2] / "shared").resolve()
 KTH, CROWD = SHARED / "data" / "kth", SHARED / "data" / "crowd"

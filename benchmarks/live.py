@@ -12,9 +12,9 @@ from benchmarks.data import STREET, print_table, use_shared_weights
 from benchmarks.streams import Server, as_camera_sends
 from benchmarks.timing import lone_walker
 from gaitwatch.cli.options import prepared_bundle
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.service import Service
-from gaitwatch.settings import Camera
+from gaitwatch.live.service import Service
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.settings import Camera
 
 SETTLE_S, WATCH_S = 10, 15
 

@@ -12,9 +12,9 @@ import time
 from contextlib import closing, redirect_stdout
 from pathlib import Path
 
-from gaitwatch import paths
 from gaitwatch.sources.video import Video
-from gaitwatch.threads import cores
+from gaitwatch.support import paths
+from gaitwatch.support.threads import cores
 
 BACKENDS = {"pytorch": ".pt", "onnx": ".onnx", "openvino": "_openvino_model"}
 
@@ -35,7 +35,7 @@ def track(weights: Path, backend: str, clip: str, most: int) -> dict[str, object
     import torch
 
     from exporters.yolo import private_ultralytics
-    from gaitwatch.tracking.yolo import search_picture
+    from gaitwatch.segmenting.yolo import search_picture
 
     yolo = private_ultralytics().YOLO
     with closing(Video(clip)) as video:  # Exports get the clip's shape, not a slower square.

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import KTH, unpacked
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.walks import Enrolled
 from gaitwatch.pipeline import is_due
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.walks.walk import Walk
 
 

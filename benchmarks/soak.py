@@ -17,8 +17,8 @@ import typer
 
 from benchmarks.data import command, gaitwatch, print_table, use_shared_weights
 from benchmarks.streams import Server, as_camera_sends
-from gaitwatch.paths import ASSETS
-from gaitwatch.settings import change_settings
+from gaitwatch.site.settings import change_settings
+from gaitwatch.support.paths import ASSETS
 
 FAULT_S, CALM_S = 10, 35
 FAULTS = ("stall", "drop", "resize", "corrupt")

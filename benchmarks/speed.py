@@ -17,10 +17,10 @@ from benchmarks.timing import Cost, cost_of, fill_gallery, lone_walker, made, me
 from benchmarks.tracking import our_boxes, recall_and_idf1
 from gaitwatch.cli.options import prepared_bundle
 from gaitwatch.embedding.model import DEFAULT_MODEL
-from gaitwatch.paths import ASSETS
 from gaitwatch.pipeline import JUDGE_EVERY
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.tracking.weights import weights_path
+from gaitwatch.segmenting.weights import weights_path
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.support.paths import ASSETS
 
 DECODE = (
     "import av, sys; f = av.open(sys.argv[1]); f.streams.video[0].thread_type = 'AUTO'; "

@@ -12,12 +12,12 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from benchmarks.data import KTH, command
-from gaitwatch import paths
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel, model_in
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.walks import pack
 from gaitwatch.matching.tuning import unit
+from gaitwatch.support import paths
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.segmenting.boxes import overlaps, stacked
+from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.sources.video import Video
-from gaitwatch.tracking.boxes import overlaps, stacked
 from gaitwatch.tracking.follower import Follower
 
 Boxes = list[dict[Any, Any]]  # For each frame: track to left, top, right, bottom

@@ -14,7 +14,7 @@ from PyQt6.QtCore import QEventLoop, QTimer
 from benchmarks.data import PETS, STREET, command, print_table, use_shared_weights
 from benchmarks.timing import fill_gallery, lone_walker
 from gaitwatch.cli.options import prepared_bundle
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
 from ui.app import start_qt
 from ui.window import Window
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from exporters.gait import export_gait
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.model import ModelFiles, read_model, write_model
-from gaitwatch.packed import InMemory, Label
+from gaitwatch.gallery.packed import InMemory, Label
+from gaitwatch.support.arrays import Array
 from training.recipe import load_recipe
 from training.train import train
 

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from exporters.graphs import traced
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.model import ENCODER, HEAD, GaitModel, write_model
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.silhouettes import HEIGHT, WIDTH
+from gaitwatch.segmenting import HEIGHT, WIDTH
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 from training.networks.network import GaitNetwork, load_network
 
 MOST_ERROR = 1e-3  # In any element of a unit-length embedding

@@ -17,12 +17,12 @@ import torch
 
 from exporters.graphs import traced
 from exporters.person_yolo import CropYolo, SearchYolo
-from gaitwatch import paths
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.inference import runtime
+from gaitwatch.embedding.sessions import runtime
+from gaitwatch.segmenting import yolo
 from gaitwatch.sources.video import Video
-from gaitwatch.tracking import yolo
+from gaitwatch.support import paths
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 
 def private_ultralytics() -> ModuleType:

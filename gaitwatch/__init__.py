@@ -3,19 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gaitwatch.errors import GaitwatchError
+from gaitwatch.support.errors import GaitwatchError
 
 if TYPE_CHECKING:
-    from gaitwatch.recogniser import Recogniser
-    from gaitwatch.service import Service
-    from gaitwatch.settings import Camera, Settings
+    from gaitwatch.live.service import Service
+    from gaitwatch.site.recogniser import Recogniser
+    from gaitwatch.site.settings import Camera, Settings
 
 __all__ = ["Camera", "GaitwatchError", "Recogniser", "Service", "Settings"]
 _HOMES = {
-    "Camera": "settings",
-    "Recogniser": "recogniser",
-    "Service": "service",
-    "Settings": "settings",
+    "Camera": "site.settings",
+    "Recogniser": "site.recogniser",
+    "Service": "live.service",
+    "Settings": "site.settings",
 }
 
 

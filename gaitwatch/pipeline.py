@@ -5,11 +5,11 @@ source -> find and follow people -> silhouette -> walk -> embedding -> verdict
 
 from dataclasses import dataclass, field, replace
 
-from gaitwatch.arrays import Array
 from gaitwatch.matching.matcher import LEAST_NAMED_FRAMES
 from gaitwatch.matching.verdict import Candidate, Result, Verdict
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.sources.frame import Frame
+from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.follower import Followed, Reason, Seen
 from gaitwatch.walks.collector import Collector
 from gaitwatch.walks.walk import MOST_S, Walk

@@ -13,8 +13,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 from benchmarks import data
 from gaitwatch.gallery.gallery import Gallery
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.settings import Settings
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.settings import Settings
 from tests.helpers import DEMO, NAMES, cli, need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -10,7 +10,7 @@ import av
 import pytest
 
 from benchmarks.data import command
-from gaitwatch.paths import ASSETS
+from gaitwatch.support.paths import ASSETS
 
 DEMO = ASSETS / "demo"
 NAMES = {"a": "Walker A", "b": "Walker B", "c": "Walker C"}

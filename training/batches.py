@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 import torch
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.packed import Dataset
-from gaitwatch.silhouettes import HEIGHT, WIDTH
+from gaitwatch.gallery.packed import Dataset
+from gaitwatch.segmenting import HEIGHT, WIDTH
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 from training.recipe import Recipe
 
 FRONTAL = 12.0  # Degrees from straight on within which a walk faces neither way

@@ -8,8 +8,8 @@ import tomlkit
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from tomlkit.exceptions import TOMLKitError
 
-from gaitwatch.config import Strict, read_toml, validated
-from gaitwatch.errors import GaitwatchError
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.toml import Strict, read_toml, validated
 
 RECIPES = Path(__file__).parent / "recipes"
 Layout = Literal["packed", "folders", "casia-a", "casia-b", "casia-c", "ou-mvlp", "opengait"]

@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.data import DataLoader
 
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.packed import Dataset
+from gaitwatch.gallery.packed import Dataset
+from gaitwatch.support.errors import GaitwatchError
 from training.batches import NO_LABEL, Batches
 from training.finishing import finish
 from training.losses import IdentityLoss, contrast_loss, triplet_loss

@@ -10,9 +10,9 @@ import cv2  # noqa: F401  Importing it sets the variables that start_qt must und
 from PyQt6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
-from gaitwatch.errors import SetupError, explain
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.service import log
+from gaitwatch.live.service import log
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.support.errors import SetupError, explain
 from ui.window import Window
 
 NO_DISPLAY = "There is no display to open the window on. Use --headless."

@@ -6,9 +6,9 @@ from typing import Any
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from gaitwatch.gallery.gallery import Gallery
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.service import Service
-from gaitwatch.settings import change_settings
+from gaitwatch.live.service import Service
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.settings import change_settings
 from ui.tasks import Task
 
 POLL_MS = 1000

@@ -8,12 +8,12 @@ from PyQt6.QtCore import QDate, Qt
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
 from PyQt6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QProgressBar, QWidget
 
-from gaitwatch.arrays import Array
-from gaitwatch.enrolment import sole_walker
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.matching.verdict import Result
-from gaitwatch.text import clean_name, counted, name_key
+from gaitwatch.site.enrolment import sole_walker
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.text import clean_name, counted, name_key
 from gaitwatch.walks.clips import ClipWalks
 from gaitwatch.walks.walk import Walk
 from ui.context import Context

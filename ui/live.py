@@ -16,11 +16,11 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from gaitwatch.camera_run import Event, FrameSink, camera_for
-from gaitwatch.errors import GaitwatchError
+from gaitwatch.live.camera_run import Event, FrameSink, camera_for
 from gaitwatch.pipeline import Shown
-from gaitwatch.settings import Camera, load_settings
-from gaitwatch.text import clean_name, local_time, name_key
+from gaitwatch.site.settings import Camera, load_settings
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.text import clean_name, local_time, name_key
 from gaitwatch.walks.walk import Walk
 from ui.context import Context
 from ui.silhouettes import pixmap_of

@@ -11,7 +11,7 @@ from gaitwatch.embedding.embedding import VIEW_GROUPS, view_group
 from gaitwatch.gallery.exports import export_person
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.people import Person
-from gaitwatch.text import counted, name_key
+from gaitwatch.support.text import counted, name_key
 from ui.context import Context
 from ui.silhouettes import KEY, WalkList
 from ui.widgets import STRETCH, OptionalDate, agreed, button, column, label, panel, row

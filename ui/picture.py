@@ -17,9 +17,9 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
-from gaitwatch.arrays import Array
 from gaitwatch.outputs.drawing import colour_of, outlines_of, with_strangers_blurred
 from gaitwatch.pipeline import Shown, Snapshot
+from gaitwatch.support.arrays import Array
 from ui.widgets import image_of
 
 BACKDROP, ZONE = QColor(16, 18, 22), QColor(255, 230, 90)

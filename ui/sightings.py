@@ -8,11 +8,11 @@ from PyQt6.QtCore import QAbstractTableModel, QDate, QModelIndex, Qt
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QHeaderView, QTableView, QWidget
 
-from gaitwatch import paths
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.sightings import PAGE, Filter, Sighting
 from gaitwatch.outputs.records import write_csv
-from gaitwatch.text import local_time
+from gaitwatch.support import paths
+from gaitwatch.support.text import local_time
 from ui.context import Context
 from ui.silhouettes import WalkList
 from ui.widgets import STRETCH, OptionalDate, button, column, label, panel, row

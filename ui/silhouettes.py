@@ -5,10 +5,10 @@ from PyQt6.QtCore import QSize, Qt, QTimer
 from PyQt6.QtGui import QHideEvent, QIcon, QPixmap, QShowEvent
 from PyQt6.QtWidgets import QListView, QListWidget, QListWidgetItem
 
-from gaitwatch.arrays import Array
 from gaitwatch.gallery.gallery import Gallery
-from gaitwatch.silhouettes import HEIGHT, WIDTH
-from gaitwatch.text import counted
+from gaitwatch.segmenting import HEIGHT, WIDTH
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.text import counted
 from ui.widgets import image_of, view_name
 
 ZOOM = 2

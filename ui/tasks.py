@@ -6,7 +6,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from gaitwatch.errors import Cancelled, explain
+from gaitwatch.support.errors import Cancelled, explain
 
 
 class Task(QObject):

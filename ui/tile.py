@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QFrame, QSizePolicy, QSlider
 
-from gaitwatch.camera_run import FrameSink
-from gaitwatch.service import Service
-from gaitwatch.settings import Camera
+from gaitwatch.live.camera_run import FrameSink
+from gaitwatch.live.service import Service
+from gaitwatch.site.settings import Camera
 from gaitwatch.sources.feeds import (
     CONNECTING,
     ENDED,

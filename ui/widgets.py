@@ -20,8 +20,8 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import VIEW_GROUPS, view_group
+from gaitwatch.support.arrays import Array
 
 STRETCH = None
 Part = QWidget | QLayout | None

@@ -7,10 +7,10 @@ from functools import partial
 from PyQt6.QtGui import QAction, QCloseEvent, QKeySequence
 from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QTabWidget, QWidget
 
-from gaitwatch.camera_run import Event
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.service import log
-from gaitwatch.text import counted, local_time
+from gaitwatch.live.camera_run import Event
+from gaitwatch.live.service import log
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.support.text import counted, local_time
 from ui.context import Context
 from ui.enrol import EnrolPage
 from ui.live import LivePage

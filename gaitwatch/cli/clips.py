@@ -14,11 +14,11 @@ from typer import Argument, Option
 
 from gaitwatch.cli import options
 from gaitwatch.cli.terminal import described, progress_bar, say, say_json, tell
-from gaitwatch.errors import Cancelled, GaitwatchError, SetupError, UsageError
-from gaitwatch.text import clean_name, counted, name_key
+from gaitwatch.support.errors import Cancelled, GaitwatchError, SetupError, UsageError
+from gaitwatch.support.text import clean_name, counted, name_key
 
 if TYPE_CHECKING:
-    from gaitwatch.recogniser import Recogniser
+    from gaitwatch.site.recogniser import Recogniser
     from gaitwatch.walks.clips import ClipWalks
     from gaitwatch.walks.walk import Walk
 
@@ -36,7 +36,7 @@ def read_clips(
     """
     from concurrent.futures import ThreadPoolExecutor, wait
 
-    from gaitwatch.threads import cores
+    from gaitwatch.support.threads import cores
 
     shares, workers, wanted = [0.0] * len(clips), min(cores() + 1, 6), True
 
@@ -110,7 +110,7 @@ def note_unlearnt(recogniser: "Recogniser", scene: str) -> None:
 def _chosen_walks(
     recogniser: "Recogniser", found: "ClipWalks", tracks: list[int], asks: bool
 ) -> list["Walk"]:
-    from gaitwatch.enrolment import describe_tracks, sole_walker, walks_on
+    from gaitwatch.site.enrolment import describe_tracks, sole_walker, walks_on
 
     if tracks or sole_walker(recogniser, found):
         return walks_on(found, tracks or found.tracks)

@@ -10,11 +10,11 @@ import typer
 from gaitwatch.cli import options
 from gaitwatch.cli.run import wait_for
 from gaitwatch.cli.terminal import described, say, say_json, show_log, tell
-from gaitwatch.errors import SetupError
+from gaitwatch.support.errors import SetupError
 
 if TYPE_CHECKING:
-    from gaitwatch.camera_run import Event
-    from gaitwatch.recogniser import Recogniser
+    from gaitwatch.live.camera_run import Event
+    from gaitwatch.site.recogniser import Recogniser
     from ui.window import Window
 
 # Videos are named walker-a-1.mp4 and so on. Passes 1 and 2 are enrolled, and 3 is watched.
@@ -39,10 +39,10 @@ def demo(
     yolo: options.Yolo = None,
 ) -> None:
     """Enrol three synthetic walkers, then watch them and a stranger. Your gallery is untouched."""
-    from gaitwatch.paths import ASSETS
-    from gaitwatch.recogniser import Recogniser
-    from gaitwatch.service import Service
-    from gaitwatch.settings import Camera, Settings
+    from gaitwatch.live.service import Service
+    from gaitwatch.site.recogniser import Recogniser
+    from gaitwatch.site.settings import Camera, Settings
+    from gaitwatch.support.paths import ASSETS
 
     app = None
     if not headless:

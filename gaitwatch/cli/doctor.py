@@ -16,7 +16,7 @@ def doctor(
     json: options.Json = False,
 ) -> None:
     """Check the installation, and say how to mend what is wrong."""
-    from gaitwatch.health import PROBLEM, checks
+    from gaitwatch.site.health import PROBLEM, checks
 
     levels = []
     for check in checks(camera or []):

@@ -11,12 +11,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gaitwatch import paths
 from gaitwatch.cli import options
 from gaitwatch.cli.people import confirm
 from gaitwatch.cli.terminal import say, say_json, say_table, tell
-from gaitwatch.errors import GaitwatchError, UsageError
-from gaitwatch.text import counted
+from gaitwatch.support import paths
+from gaitwatch.support.errors import GaitwatchError, UsageError
+from gaitwatch.support.text import counted
 
 app = typer.Typer(no_args_is_help=True, help="Back up, restore, export and audit the gallery.")
 UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -52,7 +52,7 @@ def sightings(
     """List who was seen, newest first."""
     from gaitwatch.gallery.sightings import Filter
     from gaitwatch.outputs.records import sighting_record, write_csv
-    from gaitwatch.text import local_time
+    from gaitwatch.support.text import local_time
 
     if csv and json:
         raise UsageError("Give --csv or --json, not both.")
@@ -127,7 +127,7 @@ def dataset(out: Annotated[Path, Argument(help="The folder to write.")]) -> None
     """Export every walk as a packed dataset, under opaque ids, with the model to fine-tune."""
     from gaitwatch.embedding.model import model_in, write_model
     from gaitwatch.gallery.exports import labelled_walks
-    from gaitwatch.packed import write_packed
+    from gaitwatch.gallery.packed import write_packed
 
     options.refuse_existing(out)
     with options.open_gallery() as gallery:
@@ -141,7 +141,7 @@ def dataset(out: Annotated[Path, Argument(help="The folder to write.")]) -> None
 @app.command()
 def audit(json: options.Json = False) -> None:
     """Show the audit log, in which people appear only as opaque ids."""
-    from gaitwatch.text import iso_time
+    from gaitwatch.support.text import iso_time
 
     with options.open_gallery() as gallery:
         entries = gallery.store.rows("SELECT time, action, subject, detail FROM audit ORDER BY id")

@@ -8,7 +8,7 @@ import typer
 
 from gaitwatch.cli import clips, demo, doctor, gallery, people, run, site, training
 from gaitwatch.cli.terminal import tell
-from gaitwatch.errors import UsageError, explain
+from gaitwatch.support.errors import UsageError, explain
 
 # Which extra brings each optional package
 EXTRAS = {"PyQt6": "ui", "anny": "refit", "ezc3d": "refit"}

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from gaitwatch import paths
 from gaitwatch.cli.terminal import tell
-from gaitwatch.errors import GaitwatchError, SetupError
+from gaitwatch.support import paths
+from gaitwatch.support.errors import GaitwatchError, SetupError
 
 if TYPE_CHECKING:
     from gaitwatch.gallery.gallery import Gallery
-    from gaitwatch.recogniser import Recogniser
-    from gaitwatch.settings import Settings
+    from gaitwatch.site.recogniser import Recogniser
+    from gaitwatch.site.settings import Settings
 
 
 SegmenterName = Literal["yolo", "motion"]
@@ -48,7 +48,7 @@ Fps = Annotated[float, Option(min=1, max=1000, help="Frame rate of folders of si
 
 def prepared_bundle(named: str | None) -> Path:
     """The YOLO bundle, made on first use. That runs apart, so that torch's memory is given back."""
-    from gaitwatch.tracking.weights import bundle_path, exported_bundle, weights_path
+    from gaitwatch.segmenting.weights import bundle_path, exported_bundle, weights_path
 
     weights = weights_path(named)
     if not (weights.exists() and bundle_path(weights).exists()):
@@ -96,8 +96,8 @@ def open_recogniser(
     device: DeviceName | None = None,
     yolo: str | None = None,
 ) -> "Recogniser":
-    from gaitwatch.recogniser import Recogniser
-    from gaitwatch.settings import load_settings
+    from gaitwatch.site.recogniser import Recogniser
+    from gaitwatch.site.settings import load_settings
 
     settings = overridden(load_settings(paths.home()), segmenter, device, yolo)
     return Recogniser(None, settings, prepared_bundle)
@@ -106,7 +106,7 @@ def open_recogniser(
 @contextmanager
 def open_gallery() -> Iterator["Gallery"]:
     from gaitwatch.gallery.gallery import Gallery
-    from gaitwatch.settings import load_settings
+    from gaitwatch.site.settings import load_settings
 
     with closing(Gallery()) as gallery:
         gallery.tidy(load_settings(gallery.home).retention_days)

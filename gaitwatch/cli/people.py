@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gaitwatch import paths
 from gaitwatch.cli import options
 from gaitwatch.cli.terminal import say, say_json, say_table, tell
-from gaitwatch.errors import UsageError
-from gaitwatch.text import clean_name, printable
+from gaitwatch.support import paths
+from gaitwatch.support.errors import UsageError
+from gaitwatch.support.text import clean_name, printable
 
 app = typer.Typer(no_args_is_help=True, help="List, rename, export and forget enrolled people.")
 

@@ -10,19 +10,19 @@ from typer import Option
 
 from gaitwatch.cli import options
 from gaitwatch.cli.terminal import described, progress_bar, say, say_json, show_log, tell
-from gaitwatch.errors import UsageError
-from gaitwatch.text import counted
+from gaitwatch.support.errors import UsageError
+from gaitwatch.support.text import counted
 
 if TYPE_CHECKING:
-    from gaitwatch.camera_run import Event, FrameSink
-    from gaitwatch.service import Service
-    from gaitwatch.settings import Camera
+    from gaitwatch.live.camera_run import Event, FrameSink
+    from gaitwatch.live.service import Service
+    from gaitwatch.site.settings import Camera
     from ui.window import Window
 
 
 def _cameras(sources: list[str], saved: list["Camera"]) -> list["Camera"]:
     """A source that is a saved camera's name or source is that camera, with its zone and scene."""
-    from gaitwatch.camera_run import camera_for
+    from gaitwatch.live.camera_run import camera_for
 
     chosen: list[Camera] = []
     for source in dict.fromkeys(sources):
@@ -62,7 +62,7 @@ def wait_for(service: "Service") -> bool:
 
 
 def _report(event: "Event", json: bool) -> None:
-    from gaitwatch.text import local_time
+    from gaitwatch.support.text import local_time
 
     if json:
         say_json(event.record())
@@ -93,8 +93,8 @@ def run(
     yolo: options.Yolo = None,
 ) -> None:
     """Watch cameras, streams or files, and name the enrolled people who walk by."""
+    from gaitwatch.live.service import Service
     from gaitwatch.outputs.video import VideoSaver
-    from gaitwatch.service import Service
 
     if not headless:
         from ui.app import run_window, start_qt

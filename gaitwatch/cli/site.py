@@ -12,12 +12,12 @@ from typer import Argument, Option
 from gaitwatch.cli import options
 from gaitwatch.cli.clips import read_clips
 from gaitwatch.cli.terminal import progress_bar, say, say_json, say_table, tell
-from gaitwatch.errors import UsageError
-from gaitwatch.text import clean_name, counted
+from gaitwatch.support.errors import UsageError
+from gaitwatch.support.text import clean_name, counted
 
 if TYPE_CHECKING:
-    from gaitwatch.recogniser import Recogniser
-    from gaitwatch.retraining import FineTuner
+    from gaitwatch.site.recogniser import Recogniser
+    from gaitwatch.site.retraining import FineTuner
 
 
 def _teach_scene(recogniser: "Recogniser", scene: str, clips: list[str], fps: float) -> bool:
@@ -139,8 +139,8 @@ def retrain(
     device: options.Device = None,
 ) -> None:
     """Improve the model from the gallery's walks. It switches only if the new one is better."""
-    from gaitwatch import retraining
     from gaitwatch.embedding.model import GaitModel, read_model
+    from gaitwatch.site import retraining
 
     if rollback + reset + bool(use) > 1:
         raise UsageError("Give only one of --rollback, --reset and --use.")

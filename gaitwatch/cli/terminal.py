@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from gaitwatch.text import printable
+from gaitwatch.support.text import printable
 
 if TYPE_CHECKING:
     from gaitwatch.matching.verdict import Result

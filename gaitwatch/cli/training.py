@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from gaitwatch.cli import options
 from gaitwatch.cli.terminal import say, say_json, say_table, tell, watched
-from gaitwatch.errors import GaitwatchError, UsageError
-from gaitwatch.text import counted
+from gaitwatch.support.errors import GaitwatchError, UsageError
+from gaitwatch.support.text import counted
 
 if TYPE_CHECKING:
     from training.datasets.reading import Source
@@ -47,7 +47,7 @@ def _source(path: Path, layout: str) -> Iterator["Source"]:
 
 
 def _pack(path: Path, layout: str, out: Path) -> None:
-    from gaitwatch.packed import write_packed
+    from gaitwatch.gallery.packed import write_packed
 
     with _source(path, layout) as source:
         write_packed(
@@ -72,7 +72,7 @@ def _packed_data(recipe: "Recipe", out: Path) -> Path:
     """The recipe's walks in packed form, which a run keeps in its folder if they were not
     already.
     """
-    from gaitwatch.packed import INDEX
+    from gaitwatch.gallery.packed import INDEX
 
     data, folder = recipe.data, out / "data"
     if data.path and (data.path / INDEX).exists():
@@ -123,7 +123,7 @@ def train(
     out = out or Path("runs") / Path(recipe).stem
 
     from exporters.gait import export_gait
-    from gaitwatch.packed import Packed
+    from gaitwatch.gallery.packed import Packed
     from training.datasets.reading import split_people
     from training.train import train as fit
 
@@ -182,7 +182,7 @@ def evaluate(
 ) -> None:
     """Score a model by the papers' protocols."""
     from gaitwatch.embedding.model import DEFAULT_MODEL
-    from gaitwatch.packed import INDEX
+    from gaitwatch.gallery.packed import INDEX
     from training.datasets.reading import split_people
     from training.evaluation.evaluate import evaluate as measure
     from training.networks.network import load_network, torch_device
@@ -222,7 +222,7 @@ def export(
     ] = None,
 ) -> None:
     """Export YOLO as one portable bundle, or a gait network as ONNX."""
-    from gaitwatch import paths
+    from gaitwatch.support import paths
 
     if model:
         from exporters.gait import export_gait
@@ -236,8 +236,8 @@ def export(
         )
         return
 
-    from gaitwatch.settings import load_settings
-    from gaitwatch.tracking.weights import bundle_path, weights_path
+    from gaitwatch.segmenting.weights import bundle_path, weights_path
+    from gaitwatch.site.settings import load_settings
 
     weights = weights_path(options.overridden(load_settings(paths.home()), None, None, yolo).yolo)
     if not (weights.exists() and bundle_path(weights).exists()):

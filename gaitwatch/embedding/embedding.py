@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 
 VIEW_GROUPS = ("front or back", "diagonal", "side")
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.inference import CPU, CUDA, Session
-from gaitwatch.paths import ASSETS
+from gaitwatch.embedding.sessions import CPU, CUDA, Session
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.paths import ASSETS
 
 DEFAULT_MODEL = ASSETS / "model"
 ENCODER, HEAD, WEIGHTS = "encoder.onnx", "head.onnx", "weights.safetensors"

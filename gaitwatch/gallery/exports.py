@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from gaitwatch import paths
-from gaitwatch.arrays import Array
 from gaitwatch.gallery.gallery import Gallery
+from gaitwatch.gallery.packed import Label
 from gaitwatch.gallery.sightings import Filter
 from gaitwatch.outputs.records import sighting_record
-from gaitwatch.packed import Label
-from gaitwatch.text import iso_time
+from gaitwatch.support import paths
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.text import iso_time
 
 
 def export_person(gallery: Gallery, name: str, out: Path) -> None:

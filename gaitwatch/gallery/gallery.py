@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from gaitwatch import paths
 from gaitwatch.gallery.learnt import Scenes, SiteModels
 from gaitwatch.gallery.people import People
 from gaitwatch.gallery.sightings import Sightings
 from gaitwatch.gallery.store import FILE_NAME, Store
 from gaitwatch.gallery.walks import Walks
+from gaitwatch.support import paths
 
 
 class Gallery:

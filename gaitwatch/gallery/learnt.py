@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.store import Store
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 MOST_SCENE_PEOPLE = 200.0  # The running mean's memory, so that it follows the seasons
 SceneMeans = dict[tuple[str, int], tuple[Array, float]]  # (scene, view group): mean, people

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from gaitwatch.errors import GaitwatchError, UsageError
 from gaitwatch.gallery.store import Store
-from gaitwatch.text import clean_name, iso_time, name_key
+from gaitwatch.support.errors import GaitwatchError, UsageError
+from gaitwatch.support.text import clean_name, iso_time, name_key
 
 MOST_CONSENT_CHARACTERS = 2000
 CURRENT = "(expires IS NULL OR expires >= date('now', 'localtime'))"  # SQL: consent still holds

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.store import Store
 from gaitwatch.gallery.walks import Walks, pack, unpack
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 STRANGER, CANDIDATE, CONFIRMED, REJECTED = "stranger", "candidate", "confirmed", "rejected"
 DAY_S = 86_400

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gaitwatch import paths
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.schema import APPLICATION_ID, MIGRATIONS
+from gaitwatch.support import paths
+from gaitwatch.support.errors import GaitwatchError
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.people import CURRENT
 from gaitwatch.gallery.store import Store
-from gaitwatch.silhouettes import HEIGHT, WIDTH
+from gaitwatch.segmenting import HEIGHT, WIDTH
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 
 def pack(silhouettes: Array) -> bytes:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.matching.matcher import LEAST_NAMED_FRAMES, Matcher
-from gaitwatch.text import counted
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.text import counted
 from gaitwatch.walks.clips import Progress
 
 MOST_TRIALS = 3000

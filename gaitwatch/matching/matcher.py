@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import VIEW_GROUPS, Embedding, view_group, view_groups
 from gaitwatch.embedding.model import GaitModel
 from gaitwatch.gallery.learnt import SceneMeans
@@ -10,6 +9,7 @@ from gaitwatch.gallery.walks import Enrolled
 from gaitwatch.matching.scenes import LEAST_PEOPLE, scene_offsets
 from gaitwatch.matching.tuning import Tuning, unit
 from gaitwatch.matching.verdict import Candidate, Verdict
+from gaitwatch.support.arrays import Array
 
 CANDIDATES = 5
 SHORTLIST = 12  # People, picked by their nearest walk, whose walks are then blended

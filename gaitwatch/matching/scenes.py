@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import VIEW_GROUPS, Embedding, view_group
 from gaitwatch.gallery.learnt import SceneMeans
+from gaitwatch.support.arrays import Array
 
 LEAST_PEOPLE = 5
 LEAST_FRAMES = 12  # A shorter walk is too noisy to count as someone new.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.model import GaitModel
+from gaitwatch.support.arrays import Array
 
 FILE_NAME = "tuning.npz"
 COHORT = 5  # The best distance is judged against this many next people's.

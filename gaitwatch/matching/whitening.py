@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.matching.tuning import unit
+from gaitwatch.support.arrays import Array
 
 SHRINKAGE = 2.0  # Of the mean variance. A site has few people, so its covariance is mostly noise.
 DRAWS = 30

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.pipeline import Shown, Snapshot
+from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.follower import MOTION_LEVEL
 
 BLOCKS = 28  # Along the picture's longer side: far too coarse to show a face

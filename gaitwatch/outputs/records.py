@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any, TextIO
 
 from gaitwatch.gallery.sightings import Sighting
-from gaitwatch.text import iso_time, spreadsheet_text
+from gaitwatch.support.text import iso_time, spreadsheet_text
 
 
 def sighting_record(sighting: Sighting) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.outputs.drawing import colour_of, outlines_of, with_strangers_blurred
 from gaitwatch.pipeline import Snapshot
+from gaitwatch.support.errors import GaitwatchError
 
 MILLISECOND = Fraction(1, 1000)
 CONTAINERS = (".mp4", ".mkv", ".mov")

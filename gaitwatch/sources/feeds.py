@@ -12,10 +12,10 @@ from pathlib import Path
 
 import cv2
 
-from gaitwatch.errors import GaitwatchError, explain
 from gaitwatch.sources.frame import Frame, Sampler
 from gaitwatch.sources.video import Video, is_stream
-from gaitwatch.text import without_password
+from gaitwatch.support.errors import GaitwatchError, explain
+from gaitwatch.support.text import without_password
 
 CONNECTING, LIVE, PLAYING, PAUSED, ENDED = "connecting", "live", "playing", "paused", "ended"
 RECONNECTING, OFFLINE = "reconnecting", "offline"

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.sources.frame import check_size
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 IMAGES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".webp"}
 STRAYS = {".txt", ".md", ".csv", ".json", ".xml", ".pdf", ".db", ".ini", ".srt", ".thm", ".aae"}

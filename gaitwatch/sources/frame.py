@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import cv2
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 MOST_SIDE = 8192  # Pixels
 MOST_PIXELS = 8192 * 4320

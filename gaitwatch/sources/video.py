@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.sources.frame import MOST_PIXELS, Frame, Sampler, check_size, thumbnail_of
-from gaitwatch.text import without_password
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.text import without_password
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 5.0, 3.0
 LONGEST_PAUSE_S = 10.0  # A longer step between timestamps is a jump in the clock.

@@ -1,1 +1,1 @@
-"""Finding people in frames, and following them."""
+"""Following people from frame to frame."""

@@ -7,9 +7,9 @@ from enum import Enum
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.segmenting.boxes import Segmenter, areas, intersections, overlaps, stacked
 from gaitwatch.sources.frame import Frame
-from gaitwatch.tracking.boxes import Segmenter, areas, intersections, overlaps, stacked
+from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.tracker import Track, Tracker
 
 LEAST_HEIGHT = 36  # Pixels. Recognition weakens below 50, which is what users are asked for.

@@ -5,9 +5,9 @@ import itertools
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.segmenting.boxes import Detection, areas, intersections, overlaps, stacked
 from gaitwatch.sources.frame import Frame
-from gaitwatch.tracking.boxes import Detection, areas, intersections, overlaps, stacked
+from gaitwatch.support.arrays import Array
 
 LEAST_NEW_SCORE = 0.35
 LEAST_FIT = 0.2

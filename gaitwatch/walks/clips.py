@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.silhouettes.align import align, bounds, cleaned
+from gaitwatch.segmenting.align import align, bounds, cleaned
+from gaitwatch.segmenting.boxes import Segmenter
 from gaitwatch.sources.folder import masks_in, numbered_images
 from gaitwatch.sources.frame import Sampler
 from gaitwatch.sources.video import Video, is_stream
-from gaitwatch.threads import ahead
-from gaitwatch.tracking.boxes import Segmenter
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.threads import ahead
 from gaitwatch.tracking.follower import LEAST_HEIGHT, Followed, Follower, Reason, touches_border
 from gaitwatch.walks.collector import LEAST_STRIDING, Collector, striding
 from gaitwatch.walks.walk import MOST_S, Walk

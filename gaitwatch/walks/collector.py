@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.silhouettes.align import align
+from gaitwatch.segmenting.align import align
+from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.follower import Followed, Reason, Seen
 from gaitwatch.walks.walk import MOST_S, Walk
 

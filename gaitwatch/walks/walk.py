@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import Encoded, GaitModel
+from gaitwatch.support.arrays import Array
 
 LEAST_S, LEAST_FRAMES = 0.55, 4  # About one step: enough for candidates
 MOST_S = 20.0  # A longer walk is cut, so that a track's state stays bounded.

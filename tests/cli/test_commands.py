@@ -9,9 +9,9 @@ import numpy as np
 import paho.mqtt.client as paho
 import pytest
 
-from gaitwatch import inference
 from gaitwatch.cli.gallery import moment
-from gaitwatch.settings import change_settings, load_settings
+from gaitwatch.embedding import sessions
+from gaitwatch.site.settings import change_settings, load_settings
 from tests.helpers import (
     DEMO,
     STRANGER,
@@ -145,7 +145,7 @@ def test_bad_input_gets_one_clear_message(enrolled, arguments, status, message):
 
 
 def test_cuda_that_is_not_there_is_an_error(enrolled):
-    absent = inference.best_provider("auto") == inference.CPU
+    absent = sessions.best_provider("auto") == sessions.CPU
     assert (
         "doctor" in cli("identify", WALK_A, "--device", "cuda", status=int(absent)).stderr
     ) == absent

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
 from tests.helpers import cli, lines
 
 
@@ -75,8 +75,8 @@ def test_a_model_trained_elsewhere_comes_back(site, walkers, tmp_path):
 
 def test_fine_tuning_is_validated_on_other_people(site, monkeypatch):
     from exporters import fine_tuning
-    from gaitwatch import retraining
     from gaitwatch.gallery.exports import labelled_walks
+    from gaitwatch.site import retraining
     from training.recipe import load_recipe
 
     monkeypatch.setattr(

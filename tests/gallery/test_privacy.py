@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.data import command
-from gaitwatch.errors import UsageError
 from gaitwatch.gallery.sightings import Filter
-from gaitwatch.service import Service
-from gaitwatch.text import clean_name, name_key, printable, without_password
+from gaitwatch.live.service import Service
+from gaitwatch.support.errors import UsageError
+from gaitwatch.support.text import clean_name, name_key, printable, without_password
 from tests.helpers import (
     STRANGER,
     WALK_A,

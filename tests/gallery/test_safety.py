@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gaitwatch import retraining
 from gaitwatch.gallery.gallery import Gallery
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site import retraining
+from gaitwatch.site.recogniser import Recogniser
 from tests.helpers import STRANGER, WALK_A, cli, everything_in, lines
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel, model_in
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.walks import Enrolled
 from gaitwatch.matching.calibration import Trials
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.scenes import SceneLearner
 from gaitwatch.matching.tuning import Tuning, unit
+from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.walks.walk import Walk
 from tests.helpers import STRANGER, WALK_A
 

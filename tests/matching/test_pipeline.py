@@ -3,8 +3,8 @@ from contextlib import closing
 
 import numpy as np
 
-from gaitwatch.service import Service
-from gaitwatch.settings import Camera
+from gaitwatch.live.service import Service
+from gaitwatch.site.settings import Camera
 from tests.helpers import STRANGER, WALK_A, WALK_B, cli, frames_of, lines, write_frames
 
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.sources.frame import Sampler
+from gaitwatch.support.errors import GaitwatchError
 from tests.helpers import WALK_B, cli, ffmpeg, frames_of, lines, write_frames
 
 FAST = ("-preset", "ultrafast", "-crf", "18")

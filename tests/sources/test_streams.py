@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks.data import command
 from benchmarks.streams import PASSWORD, Server, as_camera_sends
-from gaitwatch.service import Service
-from gaitwatch.settings import Camera
+from gaitwatch.live.service import Service
+from gaitwatch.site.settings import Camera
 from gaitwatch.sources.feeds import LiveFeed
 from tests.helpers import (
     WALK_A,

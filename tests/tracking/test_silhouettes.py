@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gaitwatch import inference
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.silhouettes.align import align
+from gaitwatch.embedding import sessions
+from gaitwatch.segmenting import yolo as yolo_module
+from gaitwatch.segmenting.align import align
+from gaitwatch.segmenting.yolo import Yolo
 from gaitwatch.sources.frame import Frame
-from gaitwatch.tracking import yolo as yolo_module
+from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.tracking.follower import Follower
-from gaitwatch.tracking.yolo import Yolo
 from tests.helpers import WALK_B, frames_of, free_port, is_listening, running, until, write_frames
 
 
@@ -24,7 +24,7 @@ def frames():
 
 @pytest.fixture
 def segmenter(bundle):
-    with closing(Yolo(bundle, inference.CPU)) as opened:
+    with closing(Yolo(bundle, sessions.CPU)) as opened:
         yield opened
 
 
@@ -79,9 +79,9 @@ def test_masks_lie_on_the_person_in_any_frame_shape(segmenter, frames, reshape):
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
 def test_the_gpu_graphs_agree_with_int8(segmenter, bundle, frames, precision, monkeypatch):
     image = frames[len(frames) // 2]
-    monkeypatch.setitem(yolo_module.PRECISIONS, inference.CPU, precision)
-    monkeypatch.setattr(inference.Session, "run", inference.Session.run_bound)
-    with closing(Yolo(bundle, inference.CPU)) as other:
+    monkeypatch.setitem(yolo_module.PRECISIONS, sessions.CPU, precision)
+    monkeypatch.setattr(sessions.Session, "run", sessions.Session.run_bound)
+    with closing(Yolo(bundle, sessions.CPU)) as other:
         a, b = (
             painted(s.segment(image, [s.search(image)[0].box])[0], image.shape)
             for s in (segmenter, other)
@@ -127,20 +127,20 @@ def test_a_clip_with_no_walk_says_why(recogniser, yolo, frames, tmp_path, cause)
 
 
 def test_a_provider_that_does_not_load_is_never_reported():
-    assert inference._loads(inference.CPU)
-    if not inference.has_nvidia_driver():
-        assert not inference._loads(inference.CUDA)
-        assert inference.best_provider("auto") == inference.CPU
+    assert sessions._loads(sessions.CPU)
+    if not sessions.has_nvidia_driver():
+        assert not sessions._loads(sessions.CUDA)
+        assert sessions.best_provider("auto") == sessions.CPU
 
 
 def test_tensorrt_gets_fp16_a_cache_and_one_profile():
-    (_, options), *rest = inference.provider_list(inference.TENSORRT, b"graph", ("x:1", "x:16"))
+    (_, options), *rest = sessions.provider_list(sessions.TENSORRT, b"graph", ("x:1", "x:16"))
     assert options["trt_fp16_enable"] and options["trt_engine_cache_enable"]
     assert (options["trt_profile_min_shapes"], options["trt_profile_max_shapes"]) == ("x:1", "x:16")
-    assert [rest[0][0], rest[1]] == [inference.CUDA, inference.CPU]
+    assert [rest[0][0], rest[1]] == [sessions.CUDA, sessions.CPU]
     assert "int8" not in (
-        yolo_module.PRECISIONS[inference.CUDA],
-        yolo_module.PRECISIONS[inference.TENSORRT],
+        yolo_module.PRECISIONS[sessions.CUDA],
+        yolo_module.PRECISIONS[sessions.TENSORRT],
     )
 
 

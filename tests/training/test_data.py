@@ -9,8 +9,8 @@ import pytest
 import torch
 from PIL import Image
 
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.packed import FRAMES, Label, Packed, write_packed
+from gaitwatch.gallery.packed import FRAMES, Label, Packed, write_packed
+from gaitwatch.support.errors import GaitwatchError
 from tests.helpers import DEMO, cli
 from training.batches import Batches, nearest_view
 from training.datasets.pickles import read_pickle

@@ -7,10 +7,10 @@ from torch.nn import functional as F
 
 from exporters.gait import export_gait, parity_error
 from gaitwatch.embedding.model import DEFAULT_MODEL, GaitModel, read_model
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.inference import CPU, Session
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.retraining import switch
+from gaitwatch.embedding.sessions import CPU, Session
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.retraining import switch
+from gaitwatch.support.errors import GaitwatchError
 from tests.helpers import WALK_A
 from training.losses import triplet_loss
 from training.networks.network import GaitNetwork, load_network, save_network

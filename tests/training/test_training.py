@@ -5,8 +5,8 @@ import torch
 from lightning.pytorch.callbacks import Callback
 from safetensors.torch import load_file
 
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.packed import Packed
+from gaitwatch.gallery.packed import Packed
+from gaitwatch.support.errors import GaitwatchError
 from tests.helpers import cli, lines
 from training.datasets.reading import Source, split_people
 from training.recipe import load_recipe, recipe_names

@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from benchmarks.data import command
 from gaitwatch.gallery.sightings import Filter
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.settings import load_settings
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.settings import load_settings
 from tests.helpers import (
     DEMO,
     STRANGER,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gaitwatch.packed import Label
+from gaitwatch.gallery.packed import Label
 from gaitwatch.sources.folder import clips_by_person
 
 FPS = 25.0

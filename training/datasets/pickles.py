@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 # All that a pickled NumPy array calls, under any protocol and either NumPy's module names
 NUMPY_NAMES = {"_reconstruct", "_frombuffer", "ndarray", "dtype"}

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.packed import Label, Packed
-from gaitwatch.silhouettes.align import align
+from gaitwatch.gallery.packed import Label, Packed
+from gaitwatch.segmenting.align import align
+from gaitwatch.segmenting.boxes import Segmenter
 from gaitwatch.sources.folder import numbered_images, read_mask
-from gaitwatch.threads import cores
-from gaitwatch.tracking.boxes import Segmenter
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.threads import cores
 from gaitwatch.walks.clips import video_walks
 from training.datasets.layouts import LAYOUTS, Entry
 from training.datasets.pickles import read_pickle

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.packed import Label
+from gaitwatch.gallery.packed import Label
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 from training.batches import nearest_view
 from training.evaluation.metrics import Scores, score
 from training.networks.network import GaitNetwork

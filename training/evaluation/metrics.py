@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.packed import Label
+from gaitwatch.gallery.packed import Label
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 from training.evaluation.protocols import roles
 
 RANKS = 20

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from gaitwatch.packed import Label
+from gaitwatch.gallery.packed import Label
 
 # A dataset is known by its walks' names: those enrolled, then each kind of probe.
 PROTOCOLS = (

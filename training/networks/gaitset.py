@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from gaitwatch.silhouettes import HEIGHT, WIDTH
+from gaitwatch.segmenting import HEIGHT, WIDTH
 from training.networks.backbone import Backbone, as_images, set_pool, strip_pool
 from training.recipe import Network
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gaitwatch.embedding.model import WEIGHTS
-from gaitwatch.errors import GaitwatchError
+from gaitwatch.support.errors import GaitwatchError
 from training.networks.backbone import Backbone
 from training.networks.gaitgl import GaitGL
 from training.networks.gaitset import GaitSet

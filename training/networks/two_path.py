@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from gaitwatch.silhouettes import HEIGHT, WIDTH
+from gaitwatch.segmenting import HEIGHT, WIDTH
 from training.networks.backbone import Backbone, as_images, set_pool, strip_pool
 from training.recipe import Network
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 from training.synthetic.gait import ASSETS, Gait, channel
 
 SIDES = (("Left", "L", 1), ("Right", "R", -1))

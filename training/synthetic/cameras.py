@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 
 CANVAS = (144, 112)  # Rows and columns of a rendered mask
 BODY_ROWS = 128

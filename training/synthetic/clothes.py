@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 from training.synthetic.body import BONES, SIDES, Body, mesh, share
 
 TRUNK = ("Hips", "LowerBack", "Spine", "Spine1", "Shoulder")

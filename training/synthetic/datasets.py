@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.packed import Label
-from gaitwatch.silhouettes.align import align
+from gaitwatch.gallery.packed import Label
+from gaitwatch.segmenting.align import align
+from gaitwatch.support.arrays import Array
 from training.recipe import Synthetic
 from training.synthetic.cameras import MaskErrors, Viewpoint
 from training.synthetic.walker import Walker

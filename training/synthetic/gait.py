@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 
 ASSETS = Path(__file__).parent / "assets"
 LIMBS = ("thigh", "shank", "foot", "arm", "forearm")

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 from training.synthetic.gait import LIMBS, channel, harmonics, mirrored
 
 CMU_PARENTS = (

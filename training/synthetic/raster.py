@@ -4,7 +4,7 @@ import cv2
 import numba
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 
 
 @numba.njit(cache=True, fastmath=True)

@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 from training.synthetic.body import mesh, share
 from training.synthetic.cameras import Viewpoint
 from training.synthetic.raster import fill_triangles

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.support.arrays import Array
 from training.synthetic.body import Body, mesh
 from training.synthetic.cameras import BODY_ROWS, CANVAS, MaskErrors, Viewpoint
 from training.synthetic.clothes import Outfit, draw_hair, draw_outfit

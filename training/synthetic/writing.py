@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gaitwatch.packed import write_packed
-from gaitwatch.threads import cores
+from gaitwatch.gallery.packed import write_packed
+from gaitwatch.support.threads import cores
 from training.datasets.layouts import CASIA_B_CONDITIONS, CASIA_B_VIEWS, FPS, OU_MVLP_VIEWS
 from training.recipe import Synthetic
 from training.synthetic.cameras import MaskErrors, Viewpoint

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import tomlkit
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from gaitwatch import paths
-from gaitwatch.config import Strict, read_toml, validated
-from gaitwatch.errors import UsageError
-from gaitwatch.text import clean_name, name_key
+from gaitwatch.support import paths
+from gaitwatch.support.errors import UsageError
+from gaitwatch.support.text import clean_name, name_key
+from gaitwatch.support.toml import Strict, read_toml, validated
 
 FILE_NAME = "settings.toml"
 Fraction = Annotated[float, Field(ge=0, le=1)]

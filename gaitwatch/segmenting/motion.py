@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
+from gaitwatch.segmenting.boxes import Detection
 from gaitwatch.sources.frame import Frame
-from gaitwatch.tracking.boxes import Detection
+from gaitwatch.support.arrays import Array
 
 WORKING_SIDE = 640
 LEARNING_RATE = 0.002  # A frame: slow enough not to absorb someone who walks at the camera.

@@ -10,19 +10,19 @@ from typing import Any
 
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel, model_hash, model_in
-from gaitwatch.errors import GaitwatchError, SetupError
+from gaitwatch.embedding.sessions import LABELS, best_provider
 from gaitwatch.gallery.gallery import Gallery
-from gaitwatch.inference import LABELS, best_provider
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.scenes import LEAST_COUNT, LEAST_PEOPLE, taught_means
 from gaitwatch.matching.tuning import Tuning
 from gaitwatch.matching.verdict import Result, Verdict
-from gaitwatch.settings import Settings, load_settings
-from gaitwatch.text import clean_name, name_key
-from gaitwatch.tracking.boxes import Segmenter
-from gaitwatch.tracking.motion import MotionSegmenter
-from gaitwatch.tracking.weights import exported_bundle
-from gaitwatch.tracking.yolo import Yolo
+from gaitwatch.segmenting.boxes import Segmenter
+from gaitwatch.segmenting.motion import MotionSegmenter
+from gaitwatch.segmenting.weights import exported_bundle
+from gaitwatch.segmenting.yolo import Yolo
+from gaitwatch.site.settings import Settings, load_settings
+from gaitwatch.support.errors import GaitwatchError, SetupError
+from gaitwatch.support.text import clean_name, name_key
 from gaitwatch.walks.clips import FOLDER_FPS, ClipWalks, Progress, folder_walks, video_walks
 from gaitwatch.walks.walk import Walk
 

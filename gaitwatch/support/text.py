@@ -4,7 +4,7 @@ import re
 import unicodedata
 from datetime import datetime
 
-from gaitwatch.errors import UsageError
+from gaitwatch.support.errors import UsageError
 
 MOST_NAME_CHARACTERS = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))

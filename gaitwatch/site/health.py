@@ -12,10 +12,11 @@ from functools import partial
 from importlib import metadata, util
 from pathlib import Path
 
-from gaitwatch import inference, paths
-from gaitwatch.errors import GaitwatchError, explain
-from gaitwatch.settings import FILE_NAME, Settings, load_settings
-from gaitwatch.text import without_password
+from gaitwatch.embedding import sessions
+from gaitwatch.site.settings import FILE_NAME, Settings, load_settings
+from gaitwatch.support import paths
+from gaitwatch.support.errors import GaitwatchError, explain
+from gaitwatch.support.text import without_password
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 RUNTIME_WHEELS = ("onnxruntime", "onnxruntime-gpu", "onnxruntime-openvino", "onnxruntime-directml")
@@ -42,15 +43,15 @@ def _wheels() -> Finding:
             f"{' and '.join(found)} overwrite each other, which breaks CUDA. "
             f"Run pip uninstall {' '.join(found)}, then install only one."
         )
-    return OK, f"{''.join(found) or 'onnxruntime'} {inference.runtime().__version__}"
+    return OK, f"{''.join(found) or 'onnxruntime'} {sessions.runtime().__version__}"
 
 
 def _provider() -> Finding:
-    if (provider := inference.best_provider("auto")) != inference.CPU:
-        return OK, inference.LABELS[provider]
-    if not inference.has_nvidia_driver():
+    if (provider := sessions.best_provider("auto")) != sessions.CPU:
+        return OK, sessions.LABELS[provider]
+    if not sessions.has_nvidia_driver():
         return OK, "CPU: there is no NVIDIA driver. With an NVIDIA GPU, install its driver."
-    if inference.CUDA not in inference.runtime().get_available_providers():
+    if sessions.CUDA not in sessions.runtime().get_available_providers():
         return PROBLEM, (
             "CPU, although there is a GPU: this ONNX Runtime has no CUDA. "
             "Replace it with onnxruntime-gpu, or on a Jetson with NVIDIA's build (docs/jetson.md)."
@@ -79,12 +80,12 @@ def _model() -> Finding:
 
 
 def _yolo(settings: Settings) -> Finding:
-    from gaitwatch.tracking.weights import bundle_path, weights_path
-    from gaitwatch.tracking.yolo import Yolo
+    from gaitwatch.segmenting.weights import bundle_path, weights_path
+    from gaitwatch.segmenting.yolo import Yolo
 
     weights = weights_path(settings.yolo)
     if weights.exists() and bundle_path(weights).exists():
-        Yolo(bundle_path(weights), inference.CPU).close()
+        Yolo(bundle_path(weights), sessions.CPU).close()
         return OK, str(bundle_path(weights))
     if util.find_spec("ultralytics"):
         return NOTE, "Not prepared yet. That happens on first use, or run `gaitwatch export` now."

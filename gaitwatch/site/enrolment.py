@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.walks.clips import ClipWalks
 from gaitwatch.walks.walk import Walk
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import platformdirs
 
-ASSETS = Path(__file__).parent / "assets"
+ASSETS = Path(__file__).parents[1] / "assets"
 
 
 def home() -> Path:

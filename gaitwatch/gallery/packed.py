@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import GaitwatchError
-from gaitwatch.silhouettes import HEIGHT, WIDTH
+from gaitwatch.segmenting import HEIGHT, WIDTH
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 
 FRAMES, INDEX = "frames.u8", "index.json"
 

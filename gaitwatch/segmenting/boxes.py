@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.sources.frame import Frame
+from gaitwatch.support.arrays import Array
 
 
 @dataclass

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitwatch.arrays import Array
 from gaitwatch.embedding.model import ENCODER, GaitModel, ModelFiles
-from gaitwatch.errors import GaitwatchError
 from gaitwatch.gallery.walks import Enrolled
 from gaitwatch.matching.calibration import self_test
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.tuning import Tuning
 from gaitwatch.matching.whitening import fit_whitening, held_out_hits, nearest_others
-from gaitwatch.recogniser import Recogniser
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.walks.clips import Progress
 
 LEAST_PEOPLE, LEAST_WALKS = 4, 3

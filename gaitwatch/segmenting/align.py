@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.silhouettes import HEIGHT, WIDTH
+from gaitwatch.segmenting import HEIGHT, WIDTH
+from gaitwatch.support.arrays import Array
 
 SPECK_SHARE = 0.035  # Of the largest piece's area. A severed head or shin is larger than this.
 PIECE_GAP = 0.15  # Of the body's height: how far from the body a piece of it may lie.

@@ -11,9 +11,9 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
-from gaitwatch import paths
-from gaitwatch.arrays import Array
-from gaitwatch.errors import SetupError
+from gaitwatch.support import paths
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import SetupError
 
 TENSORRT, CUDA, CPU = (f"{name}ExecutionProvider" for name in ("Tensorrt", "CUDA", "CPU"))
 LABELS = {TENSORRT: "TensorRT", CUDA: "CUDA", CPU: "CPU"}

@@ -14,12 +14,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gaitwatch.arrays import Array
-from gaitwatch.errors import SetupError
-from gaitwatch.inference import CPU, CUDA, TENSORRT, Session
+from gaitwatch.embedding.sessions import CPU, CUDA, TENSORRT, Session
+from gaitwatch.segmenting.boxes import Detection, distinct, stacked
 from gaitwatch.sources.frame import Frame
-from gaitwatch.threads import cores
-from gaitwatch.tracking.boxes import Detection, distinct, stacked
+from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import SetupError
+from gaitwatch.support.threads import cores
 
 BUNDLE_FORMAT = 1
 PRECISIONS = {CPU: "int8", CUDA: "fp16", TENSORRT: "fp32"}  # TensorRT picks its own fp16 layers.

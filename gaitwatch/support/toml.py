@@ -7,7 +7,7 @@ import tomlkit
 from pydantic import BaseModel, ConfigDict, ValidationError
 from tomlkit.exceptions import TOMLKitError
 
-from gaitwatch.errors import GaitwatchError
+from gaitwatch.support.errors import GaitwatchError
 
 
 class Strict(BaseModel):

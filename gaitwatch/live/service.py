@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from gaitwatch.camera_run import CameraRun, Event, FrameSink
-from gaitwatch.errors import explain
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.settings import Camera
+from gaitwatch.live.camera_run import CameraRun, Event, FrameSink
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.settings import Camera
 from gaitwatch.sources.feeds import FileFeed
+from gaitwatch.support.errors import explain
 
 log = logging.getLogger("gaitwatch")
 TICK_S = 0.5

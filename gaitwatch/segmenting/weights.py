@@ -4,9 +4,9 @@ import hashlib
 import os
 from pathlib import Path
 
-from gaitwatch import paths
-from gaitwatch.errors import SetupError
-from gaitwatch.tracking.yolo import BUNDLE_FORMAT
+from gaitwatch.segmenting.yolo import BUNDLE_FORMAT
+from gaitwatch.support import paths
+from gaitwatch.support.errors import SetupError
 
 DEFAULT_WEIGHTS = "yolov8n-seg.pt"
 

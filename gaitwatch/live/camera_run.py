@@ -11,16 +11,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from gaitwatch.errors import explain
 from gaitwatch.matching.scenes import SceneLearner
 from gaitwatch.matching.verdict import Result
 from gaitwatch.pipeline import Pipeline, Snapshot
-from gaitwatch.recogniser import Recogniser
-from gaitwatch.settings import Camera
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.settings import Camera
 from gaitwatch.sources.feeds import OFFLINE, FileFeed, device_index, open_feed
 from gaitwatch.sources.video import is_stream
-from gaitwatch.text import MOST_NAME_CHARACTERS, iso_time, name_key, printable, without_password
-from gaitwatch.threads import ahead
+from gaitwatch.support.errors import explain
+from gaitwatch.support.text import (
+    MOST_NAME_CHARACTERS,
+    iso_time,
+    name_key,
+    printable,
+    without_password,
+)
+from gaitwatch.support.threads import ahead
 from gaitwatch.tracking.follower import USABLE, Followed, Follower
 from gaitwatch.walks.walk import Walk
 

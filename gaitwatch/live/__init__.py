@@ -1,0 +1,1 @@
+"""The service: its cameras and their events."""

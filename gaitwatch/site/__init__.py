@@ -1,0 +1,1 @@
+"""One site: its settings, enrolment, and what it learns."""
