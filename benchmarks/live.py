@@ -13,8 +13,8 @@ from benchmarks.streams import Server, as_camera_sends
 from benchmarks.timing import lone_walker
 from gaitwatch.cli.options import prepared_bundle
 from gaitwatch.live.service import Service
+from gaitwatch.site.cameras import Camera
 from gaitwatch.site.recogniser import Recogniser
-from gaitwatch.site.settings import Camera
 
 SETTLE_S, WATCH_S = 10, 15
 

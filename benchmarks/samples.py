@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.data import KTH, unpacked
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel
-from gaitwatch.gallery.walks import Enrolled
-from gaitwatch.pipeline import is_due
+from gaitwatch.gallery.embeddings import Enrolled
+from gaitwatch.matching.naming import is_due
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
@@ -36,7 +36,7 @@ def staged(model: GaitModel, silhouettes: Array) -> list[Embedding]:
     for number, frame in enumerate(silhouettes):
         walk.add(number / model.fps, frame)
         judged = stages[-1].frames if stages else 0
-        if (walk.progress == 1 and is_due(number + 1, judged)) or number == len(silhouettes) - 1:
+        if (walk.is_long_enough and is_due(number + 1, judged)) or number == len(silhouettes) - 1:
             stages.append(walk.embedding(model))
     return stages
 

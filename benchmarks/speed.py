@@ -17,7 +17,7 @@ from benchmarks.timing import Cost, cost_of, fill_gallery, lone_walker, made, me
 from benchmarks.tracking import our_boxes, recall_and_idf1
 from gaitwatch.cli.options import prepared_bundle
 from gaitwatch.embedding.model import DEFAULT_MODEL
-from gaitwatch.pipeline import JUDGE_EVERY
+from gaitwatch.matching.naming import JUDGE_EVERY
 from gaitwatch.segmenting.weights import weights_path
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.paths import ASSETS

@@ -18,6 +18,7 @@ from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.walks import pack
 from gaitwatch.matching.tuning import unit
 from gaitwatch.support import paths
+from gaitwatch.support.files import replacing
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def median_ms(work: Callable[[], object], repeats: int = 30) -> float:
 def made(name: str, *ffmpeg: object) -> Path:
     path = paths.cache("clips") / name
     if not path.exists():
-        with paths.replacing(path) as partial:
+        with replacing(path) as partial:
             subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, ffmpeg), partial], check=True)
     return path
 
@@ -113,7 +114,7 @@ def fill_gallery(home: Path, people: int, walks: int, sightings: int = 0) -> Non
                 }
                 walk = gallery.store.insert("walks", person=person, **row)
                 gallery.store.insert("walk_silhouettes", walk=walk, data=blob)
-                gallery.walks.set_embeddings(model.hash, {walk: Embedding(vector, 90, 20)})
+                gallery.embeddings.put(model.hash, {walk: Embedding(vector, 90, 20)})
         rows = ((now - n, f"Camera {n % 4}") for n in range(sightings))
         db.conn.executemany(
             "INSERT INTO sightings (time, camera, status) VALUES (?, ?, 'stranger')", rows

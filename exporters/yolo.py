@@ -23,6 +23,7 @@ from gaitwatch.sources.video import Video
 from gaitwatch.support import paths
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.files import replacing
 
 
 def private_ultralytics() -> ModuleType:
@@ -150,7 +151,7 @@ def export_yolo(weights: Path, out: Path) -> None:
             {"scores": batch, "boxes": batch, "masks": batch},
         ),
     }
-    with paths.replacing(out) as partial, zipfile.ZipFile(partial, "w") as bundle:
+    with replacing(out) as partial, zipfile.ZipFile(partial, "w") as bundle:
         for name, (module, examples, axes, outputs) in plans.items():
             inputs = {key: (torch.from_numpy(value), axes) for key, value in examples[0].items()}
             graph = traced(module, inputs, outputs)

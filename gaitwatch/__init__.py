@@ -7,12 +7,13 @@ from gaitwatch.support.errors import GaitwatchError
 
 if TYPE_CHECKING:
     from gaitwatch.live.service import Service
+    from gaitwatch.site.cameras import Camera
     from gaitwatch.site.recogniser import Recogniser
-    from gaitwatch.site.settings import Camera, Settings
+    from gaitwatch.site.settings import Settings
 
 __all__ = ["Camera", "GaitwatchError", "Recogniser", "Service", "Settings"]
 _HOMES = {
-    "Camera": "site.settings",
+    "Camera": "site.cameras",
     "Recogniser": "site.recogniser",
     "Service": "live.service",
     "Settings": "site.settings",

@@ -12,6 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 from benchmarks import data
+from gaitwatch.embedding.model import GaitModel, model_in
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.site.settings import Settings
@@ -67,6 +68,11 @@ def bundle(shared, tmp_path_factory):
 @pytest.fixture
 def yolo(bundle, monkeypatch):
     monkeypatch.setenv("GAITWATCH_YOLO", str(bundle))
+
+
+@pytest.fixture(scope="session")
+def model():
+    return GaitModel(model_in({}))
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,11 @@ import json
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import av
 import pytest
@@ -45,6 +47,19 @@ def cli(*arguments, status=0, **options):
 
 def lines(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def people():
+    return {line["name"]: line["walks"] for line in lines(cli("people", "list", "--json"))}
+
+
+def first_format(home):
+    """Put a gallery of format 1 in a folder."""
+    home.mkdir(exist_ok=True)
+    script = Path(__file__).parent / "fixtures" / "gallery-1.sql"
+    with closing(sqlite3.connect(home / "gallery.sqlite")) as db:
+        db.executescript(script.read_text(encoding="utf-8"))
+    return home / "gallery.sqlite"
 
 
 def ffmpeg(*arguments):

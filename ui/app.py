@@ -1,7 +1,6 @@
 """Starting Qt, and running the window until it is closed or a signal comes."""
 
 import os
-import signal
 import sys
 from collections.abc import Callable
 from types import TracebackType
@@ -10,9 +9,10 @@ import cv2  # noqa: F401  Importing it sets the variables that start_qt must und
 from PyQt6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
-from gaitwatch.live.service import log
+from gaitwatch.live.faults import log
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.errors import SetupError, explain
+from gaitwatch.support.signals import on_stop
 from ui.window import Window
 
 NO_DISPLAY = "There is no display to open the window on. Use --headless."
@@ -55,8 +55,7 @@ def run_window(app: QApplication, recogniser: Recogniser, fill: Callable[[Window
         window.banner.say(explain(error))
 
     sys.excepthook = show_error
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, lambda: app.exit(0)))
+    on_stop(lambda: QTimer.singleShot(0, lambda: app.exit(0)))
     try:
         fill(window)
         window.show()

@@ -10,11 +10,11 @@ from PyQt6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QPro
 
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.matching.verdict import Result
+from gaitwatch.site.clips import ClipWalks
 from gaitwatch.site.enrolment import sole_walker
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.text import clean_name, counted, name_key
-from gaitwatch.walks.clips import ClipWalks
 from gaitwatch.walks.walk import Walk
 from ui.context import Context
 from ui.silhouettes import WalkList
@@ -110,7 +110,7 @@ class EnrolPage(QWidget):
                 ticked,
                 scene,
             )
-            for r in recogniser.results(found, scene or "")
+            for r in found.results
         ]
 
     def add_clips(self, clips: Sequence[str]) -> None:
@@ -131,8 +131,11 @@ class EnrolPage(QWidget):
         self._start(Task(find))
 
     def _offer_live(self, walk: Walk, camera: str, scene: str) -> None:
-        found = ClipWalks(camera, [walk])
-        self._start(Task(lambda task: task.produced.emit((self._offers_in(found, scene), ""))))
+        def judge(task: Task) -> None:
+            result = Result.of(camera, walk, self.context.recogniser.judge(walk, scene))
+            task.produced.emit((self._offers_in(ClipWalks(camera, [result]), scene), ""))
+
+        self._start(Task(judge))
 
     def _start(self, task: Task) -> None:
         def ended() -> None:
@@ -215,14 +218,9 @@ class EnrolPage(QWidget):
             self.scene.currentData(),
         )
 
-        def store(gallery: Gallery) -> int:
-            with gallery.store.writing():
-                return sum(
-                    recogniser.enroll(
-                        name, [o.result.walk], o.scene or scene or "", consent, expires
-                    )
-                    for o in ticked
-                )
+        def store(_gallery: Gallery) -> int:
+            walks = [(offer.result.walk, offer.scene or scene or "") for offer in ticked]
+            return recogniser.enroll_filmed(name, walks, consent, expires)
 
         def done(new: int) -> None:
             self.clear()

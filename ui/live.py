@@ -16,9 +16,11 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from gaitwatch.live.camera_run import Event, FrameSink, camera_for
-from gaitwatch.pipeline import Shown
-from gaitwatch.site.settings import Camera, load_settings
+from gaitwatch.live.camera_run import FrameSink
+from gaitwatch.live.events import Event
+from gaitwatch.matching.snapshot import Shown
+from gaitwatch.site.cameras import Camera
+from gaitwatch.site.settings import load_settings
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.text import clean_name, local_time, name_key
 from gaitwatch.walks.walk import Walk
@@ -128,7 +130,7 @@ class LivePage(QWidget):
         camera = (
             Camera(name=clean_name(name), source=source)
             if name.strip()
-            else camera_for(source, taken)
+            else Camera.unnamed(source, taken)
         )
         tile = self.show_camera(camera, saved=True)
         self._remember(tile)
@@ -178,7 +180,7 @@ class LivePage(QWidget):
         """The person who was clicked or, once they have gone, the one with the longest walk."""
         everyone = [(t, p) for t in self.tiles if t.run.snapshot for p in t.run.snapshot.people]
         for tile, person in everyone:
-            if self._chosen == (tile, person.seen.track):
+            if self._chosen == (tile, person.track):
                 return tile, person
         return max(everyone, key=lambda pair: len(pair[1].walk.frames), default=None)
 
@@ -187,7 +189,7 @@ class LivePage(QWidget):
             return
         chosen, person = self.selected() or (None, None)
         for tile in self.tiles:
-            tile.picture.selected = person.seen.track if person and tile is chosen else None
+            tile.picture.selected = person.track if person and tile is chosen else None
             tile.refresh()
         self._show_person(person)
         self._list_recent()
@@ -197,7 +199,7 @@ class LivePage(QWidget):
         self.progress.setValue(
             round(100 * (1 if person.named else person.progress)) if person else 0
         )
-        self.enrol_button.setEnabled(bool(person and person.walk.progress == 1))
+        self.enrol_button.setEnabled(bool(person and person.walk.is_long_enough))
         if person and person.silhouette is not None:
             self.silhouette.setPixmap(pixmap_of(person.silhouette))
         else:
@@ -219,11 +221,8 @@ class LivePage(QWidget):
             self._listed = events
             self.recent.clear()
             for event in events:
-                text = (
-                    f"{local_time(event.time)[11:]}  {event.result.person or 'stranger'} · "
-                    f"{event.camera}"
-                )
-                self.recent.addItem(text)
+                who = event.result.person or event.result.status
+                self.recent.addItem(f"{local_time(event.time)[11:]}  {who} · {event.camera}")
                 if event is picked:
                     self.recent.setCurrentRow(self.recent.count() - 1)
 

@@ -9,7 +9,6 @@ from PyQt6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QLis
 
 from gaitwatch.embedding.embedding import VIEW_GROUPS, view_group
 from gaitwatch.gallery.exports import export_person
-from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.people import Person
 from gaitwatch.support.text import counted, name_key
 from ui.context import Context
@@ -139,14 +138,8 @@ class PeoplePage(QWidget):
         old, name, consent = self.person.name, self.name.text(), self.consent.text()
         expires, alert = self.expiry.value(), self.alert.isChecked()
 
-        def save(gallery: Gallery) -> None:
-            with gallery.store.writing():
-                gallery.people.set_consent(old, consent)
-                gallery.people.set_expiry(old, expires)
-                gallery.people.set_alert(old, alert)
-                gallery.people.rename(old, name)
-
-        self.context.change(save)
+        changes = {"consent": consent, "expires": expires, "alert": alert, "new_name": name}
+        self.context.change(lambda gallery: gallery.people.edit(old, **changes))
 
     def _delete_walk(self) -> None:
         walk = self.walks.selectedItems()[0].data(KEY)
@@ -165,8 +158,8 @@ class PeoplePage(QWidget):
     def _forget(self) -> None:
         assert self.person
         name = self.person.name
-        if agreed(self, "Forget", f"Erase {name}, their walks and their sightings for good?"):
+        if agreed(self, "Forget", self.context.gallery.forgetting_question(name)):
             self.context.change(
                 lambda gallery: gallery.forget(name),
-                lambda told: self.context.said.emit(told, "news"),
+                lambda told: self.context.said.emit(f"Forgotten. {told}", "news"),
             )

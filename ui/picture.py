@@ -17,8 +17,8 @@ from PyQt6.QtGui import (
 )
 from PyQt6.QtWidgets import QWidget
 
+from gaitwatch.matching.snapshot import Shown, Snapshot
 from gaitwatch.outputs.drawing import colour_of, outlines_of, with_strangers_blurred
-from gaitwatch.pipeline import Shown, Snapshot
 from gaitwatch.support.arrays import Array
 from ui.widgets import image_of
 
@@ -82,11 +82,11 @@ class Picture(QWidget):
         self, painter: QPainter, person: Shown, outlines: list[Array], size: tuple[int, int]
     ) -> None:
         colour = QColor(*colour_of(person))
-        painter.setPen(QPen(colour, 3.5 if person.seen.track == self.selected else 1.6))
+        painter.setPen(QPen(colour, 3.5 if person.track == self.selected else 1.6))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for outline in outlines:
             painter.drawPolygon(self._polygon(outline / size))
-        box = self._polygon(person.seen.box.reshape(2, 2) / size).boundingRect()
+        box = self._polygon(person.box.reshape(2, 2) / size).boundingRect()
         metrics = painter.fontMetrics()
         text = metrics.elidedText(person.label, Qt.TextElideMode.ElideMiddle, 220)
         tag = QRectF(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
@@ -134,9 +134,9 @@ class Picture(QWidget):
         elif self.prepared:
             point = np.array((x, y)) * self.prepared.snapshot.frame.size
             under = (
-                p.seen.track
+                p.track
                 for p in self.prepared.snapshot.people
-                if (p.seen.box[:2] - 8 <= point).all() and (point <= p.seen.box[2:] + 8).all()
+                if (p.box[:2] - 8 <= point).all() and (point <= p.box[2:] + 8).all()
             )
             self.clicked.emit(next(under, None))
         self.update()

@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QHeaderView, QTab
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.sightings import PAGE, Filter, Sighting
 from gaitwatch.outputs.records import write_csv
-from gaitwatch.support import paths
+from gaitwatch.support.files import replacing
 from gaitwatch.support.text import local_time
 from ui.context import Context
 from ui.silhouettes import WalkList
@@ -227,7 +227,7 @@ class SightingsPage(QWidget):
         def write(gallery: Gallery) -> None:
             # The byte-order mark is how a spreadsheet knows the names are UTF-8.
             with (
-                paths.replacing(path) as partial,
+                replacing(path) as partial,
                 partial.open("w", encoding="utf-8-sig", newline="") as file,
             ):
                 write_csv(gallery.sightings.all(where), file)

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QFrame, QSizePolicy, QSlider
 
 from gaitwatch.live.camera_run import FrameSink
 from gaitwatch.live.service import Service
-from gaitwatch.site.settings import Camera
+from gaitwatch.site.cameras import Camera
 from gaitwatch.sources.feeds import (
     CONNECTING,
     ENDED,

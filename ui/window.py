@@ -7,8 +7,9 @@ from functools import partial
 from PyQt6.QtGui import QAction, QCloseEvent, QKeySequence
 from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QTabWidget, QWidget
 
-from gaitwatch.live.camera_run import Event
-from gaitwatch.live.service import log
+from gaitwatch.live.events import Event
+from gaitwatch.live.faults import log
+from gaitwatch.matching.verdict import STRANGER
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.text import counted, local_time
 from ui.context import Context
@@ -151,7 +152,11 @@ class Window(QMainWindow):
             person = self.context.gallery.people.find(name)
             wanted = bool(person and person.alert)
         else:
-            wanted = event.result.final and self.alert_strangers.isChecked()
+            wanted = (
+                event.result.final
+                and event.result.status == STRANGER
+                and self.alert_strangers.isChecked()
+            )
         if wanted:
             self.banner.say(
                 f"{local_time(event.time)[11:]}  {name or 'A stranger'} was seen on "

@@ -13,7 +13,7 @@ from gaitwatch.cli.terminal import described, say, say_json, show_log, tell
 from gaitwatch.support.errors import SetupError
 
 if TYPE_CHECKING:
-    from gaitwatch.live.camera_run import Event
+    from gaitwatch.live.events import Event
     from gaitwatch.site.recogniser import Recogniser
     from ui.window import Window
 
@@ -40,8 +40,9 @@ def demo(
 ) -> None:
     """Enrol three synthetic walkers, then watch them and a stranger. Your gallery is untouched."""
     from gaitwatch.live.service import Service
+    from gaitwatch.site.cameras import Camera
     from gaitwatch.site.recogniser import Recogniser
-    from gaitwatch.site.settings import Camera, Settings
+    from gaitwatch.site.settings import Settings
     from gaitwatch.support.paths import ASSETS
 
     app = None

@@ -14,6 +14,7 @@ def doctor(
         typer.Option(metavar="0|URL|FILE", help="Try this camera. [default: the saved ones]"),
     ] = None,
     json: options.Json = False,
+    unexpected: options.Unexpected = None,
 ) -> None:
     """Check the installation, and say how to mend what is wrong."""
     from gaitwatch.site.health import PROBLEM, checks

@@ -1,6 +1,7 @@
-"""`sightings`, `cameras` and `gallery`."""
+"""`sightings` and `gallery`."""
 
 import io
+import itertools
 import re
 import sys
 import time
@@ -15,10 +16,13 @@ from gaitwatch.cli import options
 from gaitwatch.cli.people import confirm
 from gaitwatch.cli.terminal import say, say_json, say_table, tell
 from gaitwatch.support import paths
-from gaitwatch.support.errors import GaitwatchError, UsageError
+from gaitwatch.support.errors import UsageError
+from gaitwatch.support.signals import uninterrupted
 from gaitwatch.support.text import counted
 
-app = typer.Typer(no_args_is_help=True, help="Back up, restore, export and audit the gallery.")
+app = typer.Typer(
+    no_args_is_help=True, help="Back up, restore, export, tidy and audit the gallery."
+)
 UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 DAYS_AGO = {"today": 0, "yesterday": 1}
 
@@ -51,7 +55,7 @@ def sightings(
 ) -> None:
     """List who was seen, newest first."""
     from gaitwatch.gallery.sightings import Filter
-    from gaitwatch.outputs.records import sighting_record, write_csv
+    from gaitwatch.outputs.records import write_csv
     from gaitwatch.support.text import local_time
 
     if csv and json:
@@ -67,90 +71,81 @@ def sightings(
             write_csv(found, sys.stdout)
         elif json:
             for sighting in found:
-                say_json(sighting_record(sighting))
-        elif rows := [
-            (s.id, local_time(s.time), s.camera, s.person or "", s.score or "", s.status)
-            for s in found
-        ]:
+                say_json(sighting.record())
+        elif first := next(found, None):
+            rows = (
+                (s.id, local_time(s.time), s.camera, s.person or "", s.score or "", s.status)
+                for s in itertools.chain([first], found)
+            )
             say_table(("Id", "Time", "Camera", "Person", "Score", "Status"), rows)
         else:
             tell("No sightings.")
 
 
-def cameras(json: options.Json = False) -> None:
-    """For each camera: how many tracks gave a usable walk, and why the others did not."""
-    from gaitwatch.tracking.follower import USABLE, Reason
-
-    with options.open_gallery() as gallery:
-        report = gallery.sightings.track_outcomes()
-    if not report:
-        tell("No camera has followed anyone yet.")
-    remedies = {reason.label: reason.remedy for reason in Reason}
-    for camera, counts in report.items():
-        tracks, usable = counts.total(), counts.pop(USABLE, 0)
-        if json:
-            say_json({"camera": camera, "tracks": tracks, "usable": usable, "unusable": counts})
-            continue
-        say(f"{camera}: {usable} of {counted(tracks, 'track')} gave a usable walk.")
-        for reason, count in counts.most_common():
-            say(f"  {count} {reason}. {remedies[reason]}")
-
-
 @app.command()
 def backup(out: Annotated[Path, Argument(help="The file to write.")]) -> None:
     """Copy the gallery, safely even while it is in use."""
-    from gaitwatch.gallery import store
+    from gaitwatch.gallery import backups
+    from gaitwatch.site.settings import chosen_retention
 
     options.refuse_existing(out)
     with options.open_gallery() as gallery:
-        store.backup(gallery.store, out)
+        backups.backup(gallery.store, out, chosen_retention(gallery.home))
     say(f"Wrote {out}. It holds biometric data: keep it safe.")
+
+
+def _say_restored(aside: Path | None) -> None:
+    say("Restored: the backup has replaced the gallery.")
+    if aside:
+        say(f"The unreadable gallery is kept as {aside}: delete it when sure.")
 
 
 @app.command()
 def restore(backup: Path, yes: options.Yes = False) -> None:
     """Replace the gallery with a backup."""
-    from gaitwatch.gallery import store
+    from gaitwatch.gallery import backups
 
     confirm(
         "Replace the gallery? Later enrolments are lost, and people forgotten since come back.", yes
     )
-    aside = store.restore(backup, paths.home() / store.FILE_NAME)
-    say(
-        "Restored."
-        + (f" The unreadable gallery is kept as {aside}: delete it when sure." if aside else "")
-    )
+    backups.restore(backup, paths.home(), _say_restored, uninterrupted)
 
 
 @app.command()
 def dataset(out: Annotated[Path, Argument(help="The folder to write.")]) -> None:
-    """Export every walk as a packed dataset, under opaque ids, with the model to fine-tune."""
-    from gaitwatch.embedding.model import model_in, write_model
-    from gaitwatch.gallery.exports import labelled_walks
-    from gaitwatch.gallery.packed import write_packed
+    """Export every walk as a packed dataset, under opaque ids, with the model in use."""
+    from gaitwatch.gallery.exports import export_dataset
 
     options.refuse_existing(out)
     with options.open_gallery() as gallery:
-        if not gallery.people.count():
-            raise GaitwatchError("Nobody is enrolled, so there is nothing to export.")
-        write_packed(out, labelled_walks(gallery))
-        write_model(model_in(gallery.models.current()), out / "model")
+        export_dataset(gallery, out)
     say(f"Wrote {out}. It holds biometric data: keep it safe.")
+
+
+@app.command()
+def tidy(
+    trust_clock: Annotated[
+        bool, Option("--trust-clock", help="Today's date is right, however far it has jumped.")
+    ] = False,
+) -> None:
+    """Erase the sightings that are past the retention period, as `run` does each hour."""
+    from gaitwatch.site.settings import chosen_retention
+
+    with options.open_gallery() as gallery:
+        gallery.retention.choose(chosen_retention(gallery.home))
+        tidied = gallery.retention.enforce(trust_clock)
+    say(f"Erased {counted(tidied.erased, 'sighting')}.")
+    if tidied.held_back:
+        tell(tidied.held_back)
 
 
 @app.command()
 def audit(json: options.Json = False) -> None:
     """Show the audit log, in which people appear only as opaque ids."""
-    from gaitwatch.support.text import iso_time
-
     with options.open_gallery() as gallery:
-        entries = gallery.store.rows("SELECT time, action, subject, detail FROM audit ORDER BY id")
-    columns, rows = (
-        ("time", "action", "subject", "detail"),
-        [(iso_time(t), *rest) for t, *rest in entries],
-    )
-    if json:
-        for row in rows:
-            say_json(dict(zip(columns, row, strict=True)))
-    else:
-        say_table([column.capitalize() for column in columns], rows)
+        entries = map(vars, gallery.audit())
+        if json:
+            for entry in entries:
+                say_json(entry)
+        else:
+            say_table(("Time", "Action", "Subject", "Detail"), (list(e.values()) for e in entries))

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from gaitwatch.cli import clips, demo, doctor, gallery, people, run, site, training
+from gaitwatch.cli import cameras, clips, demo, doctor, enroll, gallery, people, run, site, training
 from gaitwatch.cli.terminal import tell
 from gaitwatch.support.errors import UsageError, explain
+from gaitwatch.support.signals import stop_as_on_ctrl_c
 
 # Which extra brings each optional package
 EXTRAS = {"PyQt6": "ui", "anny": "refit", "ezc3d": "refit"}
@@ -22,11 +23,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(demo.demo, run.run, clips.enroll, clips.identify, gallery.sightings, gallery.cameras),
+    *(demo.demo, run.run, enroll.enroll, clips.identify, gallery.sightings),
     *(site.calibrate, site.retrain, doctor.doctor),
     *(training.train, training.evaluate, training.export, training.synthesize, training.pack),
 ):
     app.command()(command)
+app.add_typer(cameras.app, name="cameras")
 app.add_typer(people.app, name="people")
 app.add_typer(gallery.app, name="gallery")
 
@@ -52,6 +54,7 @@ def _options(
 def main() -> None:
     # Idle BLAS threads spin, and would take cores from inference. The matrices here are small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    stop_as_on_ctrl_c()
     try:
         app(prog_name="gaitwatch")
     except Exception as error:

@@ -9,11 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from gaitwatch.cli.terminal import tell
 from gaitwatch.support import paths
-from gaitwatch.support.errors import GaitwatchError, SetupError
+from gaitwatch.support.errors import GaitwatchError, SetupError, UsageError
 
 if TYPE_CHECKING:
     from gaitwatch.gallery.gallery import Gallery
@@ -43,7 +43,22 @@ Yolo = Annotated[
 Scene = Annotated[
     str, Option(metavar="NAME", help="The camera or scene where the clips were filmed.")
 ]
-Fps = Annotated[float, Option(min=1, max=1000, help="Frame rate of folders of silhouettes.")]
+Fps = Annotated[
+    float | None, Option(min=1, max=1000, help="The frame rate of a source that has no clock.")
+]
+Rotate = Annotated[
+    int | None, Option(metavar="90|180|270", help="Turn the picture clockwise, in degrees.")
+]
+Aspect = Annotated[str | None, Option(metavar="W:H", help="The true shape of the whole picture.")]
+
+
+def _refuse(arguments: list[str] | None) -> None:
+    if arguments:
+        raise UsageError('Give a camera as --camera "ADDRESS", in quotes.')
+
+
+# The parser would repeat a stray argument, which may be an address or a piece of its password.
+Unexpected = Annotated[list[str] | None, Argument(hidden=True, metavar="", callback=_refuse)]
 
 
 def prepared_bundle(named: str | None) -> Path:
@@ -106,10 +121,8 @@ def open_recogniser(
 @contextmanager
 def open_gallery() -> Iterator["Gallery"]:
     from gaitwatch.gallery.gallery import Gallery
-    from gaitwatch.site.settings import load_settings
 
     with closing(Gallery()) as gallery:
-        gallery.tidy(load_settings(gallery.home).retention_days)
         yield gallery
 
 

@@ -69,11 +69,11 @@ def consent(
     """Change a person's consent note or expiry date."""
     if (expires and never_expires) or (note is None and not expires and not never_expires):
         raise UsageError("Give --note, or one of --expires and --never-expires.")
-    with options.open_gallery() as gallery, gallery.store.writing():
-        if note is not None:
-            gallery.people.set_consent(name, note)
-        if expires or never_expires:
-            gallery.people.set_expiry(name, expires.date() if expires else None)
+    changes: dict[str, object] = {} if note is None else {"consent": note}
+    if expires or never_expires:
+        changes["expires"] = expires.date() if expires else None
+    with options.open_gallery() as gallery:
+        gallery.people.edit(name, **changes)
     say("Saved.")
 
 
@@ -93,7 +93,5 @@ def export(name: str, out: Annotated[Path, Argument(help="The ZIP file to write.
 def forget(name: str, yes: options.Yes = False) -> None:
     """Erase a person, their walks and their sightings for good."""
     with options.open_gallery() as gallery:
-        confirm(
-            f"Erase {gallery.people.get(name).name}, their walks and their sightings for good?", yes
-        )
-        say(gallery.forget(name))
+        confirm(gallery.forgetting_question(name), yes)
+        say(f"Forgot {gallery.people.get(name).name}. {gallery.forget(name)}")

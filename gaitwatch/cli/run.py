@@ -1,6 +1,8 @@
 """`run`."""
 
+import os
 import signal
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,24 +13,26 @@ from typer import Option
 from gaitwatch.cli import options
 from gaitwatch.cli.terminal import described, progress_bar, say, say_json, show_log, tell
 from gaitwatch.support.errors import UsageError
+from gaitwatch.support.signals import on_stop
 from gaitwatch.support.text import counted
 
 if TYPE_CHECKING:
-    from gaitwatch.live.camera_run import Event, FrameSink
+    from gaitwatch.live.camera_run import FrameSink
+    from gaitwatch.live.events import Event
     from gaitwatch.live.service import Service
-    from gaitwatch.site.settings import Camera
+    from gaitwatch.site.cameras import Camera
     from ui.window import Window
 
 
 def _cameras(sources: list[str], saved: list["Camera"]) -> list["Camera"]:
     """A source that is a saved camera's name or source is that camera, with its zone and scene."""
-    from gaitwatch.live.camera_run import camera_for
+    from gaitwatch.site.cameras import Camera
 
     chosen: list[Camera] = []
     for source in dict.fromkeys(sources):
         if not source.strip():
             raise UsageError("--camera is empty. Give a number, a URL or a file.")
-        new = camera_for(source, [c.name for c in saved + chosen])
+        new = Camera.unnamed(source, [c.name for c in saved + chosen])
         known = (
             c for c in saved if source == c.name or new.anchored().source == c.anchored().source
         )
@@ -42,8 +46,7 @@ def wait_for(service: "Service") -> bool:
     from gaitwatch.sources.feeds import FileFeed
 
     runs, signals = list(service.cameras.values()), []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, _: signals.append(received))
+    on_stop(lambda: signals.append(True))
     files = [(run, run.feed) for run in runs if isinstance(run.feed, FileFeed)]
     with ExitStack() as stack:
         progress = (
@@ -64,10 +67,14 @@ def wait_for(service: "Service") -> bool:
 def _report(event: "Event", json: bool) -> None:
     from gaitwatch.support.text import local_time
 
-    if json:
-        say_json(event.record())
-    else:
-        say(f"{local_time(event.time)}  {event.camera}, {described(event.result)}")
+    try:
+        if json:
+            say_json(event.record())
+        else:
+            say(f"{local_time(event.time)}  {event.camera}, {described(event.result)}")
+    except BrokenPipeError:  # Whoever read the output, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        signal.raise_signal(signal.SIGTERM)
 
 
 def run(
@@ -88,6 +95,10 @@ def run(
         str | None,
         Option(metavar="NAME", help="The scene to use and learn. [default: each camera's own]"),
     ] = None,
+    rotate: options.Rotate = None,
+    aspect: options.Aspect = None,
+    fps: options.Fps = None,
+    unexpected: options.Unexpected = None,
     segmenter: options.Segmenter = None,
     device: options.Device = None,
     yolo: options.Yolo = None,
@@ -105,6 +116,8 @@ def run(
         recogniser = stack.enter_context(options.open_recogniser(segmenter, device, yolo))
         saved = recogniser.settings.cameras
         cameras = _cameras(camera or [], saved)
+        saved_names = {one.name for one in saved}
+        cameras = [one.corrected(rotate=rotate, aspect=aspect, fps=fps) for one in cameras]
         if not cameras and (headless or save_video):
             raise UsageError("No camera is saved. Give --camera 0, a URL or a file.")
         if cameras:
@@ -125,13 +138,13 @@ def run(
             service = stack.enter_context(closing(Service(recogniser)))
             service.listeners.append(lambda event: _report(event, json))
             for one, own in zip(cameras, sinks, strict=True):
-                service.add(one, scene, one in saved, own)
+                service.add(one, scene, one.name in saved_names, own)
             raise typer.Exit(0 if wait_for(service) else 1)
 
         def fill(window: "Window") -> None:
             if json:
                 window.context.service.listeners.append(lambda event: _report(event, json))
             for one, own in zip(cameras, sinks, strict=True):
-                window.live.show_camera(one, one in saved, scene, own)
+                window.live.show_camera(one, one.name in saved_names, scene, own)
 
         run_window(app, recogniser, fill)

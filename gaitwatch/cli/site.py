@@ -12,6 +12,7 @@ from typer import Argument, Option
 from gaitwatch.cli import options
 from gaitwatch.cli.clips import read_clips
 from gaitwatch.cli.terminal import progress_bar, say, say_json, say_table, tell
+from gaitwatch.sources.source import Source
 from gaitwatch.support.errors import UsageError
 from gaitwatch.support.text import clean_name, counted
 
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
     from gaitwatch.site.retraining import FineTuner
 
 
-def _teach_scene(recogniser: "Recogniser", scene: str, clips: list[str], fps: float) -> bool:
-    with closing(read_clips(recogniser, clips, fps)) as reading:
+def _teach_scene(recogniser: "Recogniser", scene: str, clips: list[str], fps: float | None) -> bool:
+    with closing(read_clips(recogniser, [Source(clip, fps=fps) for clip in clips])) as reading:
         found = list(reading)
     walks = [walk for clip in found if clip for walk in clip.walks]
-    recogniser.teach_scene(scene, walks)
+    recogniser.scene_learner.teach(scene, walks, recogniser.matcher)
     say(f"Learnt the scene {scene} from {counted(len(walks), 'walk')}.")
     return all(found)
 
@@ -94,7 +95,7 @@ def calibrate(
         Option(metavar="RATE", help="The share of strangers' walks that may be named: 1% or 0.01."),
     ] = "1%",
     json: options.Json = False,
-    fps: options.Fps = 25.0,
+    fps: options.Fps = None,
     segmenter: options.Segmenter = None,
     device: options.Device = None,
     yolo: options.Yolo = None,

@@ -1,5 +1,6 @@
 """Results go to standard output; messages and progress go to standard error."""
 
+import itertools
 import json
 import logging
 import os
@@ -14,13 +15,20 @@ if TYPE_CHECKING:
     from gaitwatch.matching.verdict import Result
 
 
+TABLE_PART = 2000  # Rows
+
+
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
-def say(line: str) -> None:
+def _write(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def say(line: str) -> None:
+    _write(printable(line))
 
 
 def say_json(record: dict[str, Any]) -> None:
@@ -28,15 +36,18 @@ def say_json(record: dict[str, Any]) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A long table is printed in parts, and a later part may widen a column."""
     from rich.cells import cell_len
 
-    cells = [[" ".join(printable(str(cell)).split()) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    padded = (
-        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True))
-        for row in cells
-    )
-    say("\n".join(line.rstrip() for line in padded))
+    remaining, widths = itertools.chain([header], rows), [0] * len(header)
+    while part := list(itertools.islice(remaining, TABLE_PART)):
+        columns = []
+        for index, values in enumerate(zip(*part, strict=True)):
+            cells = [" ".join(printable(str(value)).split()) for value in values]
+            lengths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+            widths[index] = width = max(widths[index], *lengths)
+            columns.append([c + " " * (width - n) for c, n in zip(cells, lengths, strict=True)])
+        _write("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
 def described(result: "Result") -> str:
@@ -44,9 +55,9 @@ def described(result: "Result") -> str:
     if verdict.named:
         who = f"{verdict.named.name} ({verdict.named.score:.2f})"
     else:
-        who = "stranger" + "".join(
-            f" (nearest: {c.name} {c.score:.2f})" for c in verdict.candidates[:1]
-        )
+        status = f"{verdict.status}, {verdict.cause}" if verdict.cause else verdict.status
+        nearest = (f" (nearest: {best.name} {best.score:.2f})" for best in verdict.candidates[:1])
+        who = status + "".join(nearest)
     span = f"track {result.walk.track}, {result.start_s:.1f} to {result.end_s:.1f} s"
     return f"{span}: {who}{'' if result.final else ', still walking'}"
 

@@ -32,12 +32,9 @@ def _source(path: Path, layout: str) -> Iterator["Source"]:
     from training.datasets.reading import Source
 
     with ExitStack() as stack:
-        segmenter = (
-            stack.enter_context(options.open_recogniser()).segmenter
-            if layout == "folders"
-            else None
-        )
-        source = Source(path, layout, segmenter)
+        may_hold_videos = layout == "folders"
+        recogniser = stack.enter_context(options.open_recogniser()) if may_hold_videos else None
+        source = Source(path, layout, recogniser)
         yield source
     skipped = ", ".join(f"{what}: {count:,}" for what, count in source.skipped.items() if count)
     tell(
@@ -223,6 +220,7 @@ def export(
 ) -> None:
     """Export YOLO as one portable bundle, or a gait network as ONNX."""
     from gaitwatch.support import paths
+    from gaitwatch.support.files import replacing
 
     if model:
         from exporters.gait import export_gait
@@ -247,7 +245,7 @@ def export(
             download_weights(weights)
         export_yolo(weights, bundle_path(weights))
     if out:
-        with paths.replacing(out) as partial:
+        with replacing(out) as partial:
             partial.write_bytes(bundle_path(weights).read_bytes())
     say(f"Wrote {out or bundle_path(weights)}.")
 

@@ -23,3 +23,10 @@ def view_groups(views: Array) -> Array:
 
 def view_group(view: float | None) -> int:
     return int(view_groups(np.array(view, float)))
+
+
+def view_difference(one: float | None, other: float | None) -> float:
+    """Degrees between two views, where a walk and its mirror image count as one."""
+    if one is None or other is None:
+        return 0.0
+    return abs(abs((one + 180) % 360 - 180) - abs((other + 180) % 360 - 180))

@@ -3,51 +3,73 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any, TextIO
 
 import numpy as np
 from PIL import Image
 
+from gaitwatch.embedding.model import model_in, write_model
 from gaitwatch.gallery.gallery import Gallery
-from gaitwatch.gallery.packed import Label
+from gaitwatch.gallery.packed import Label, write_packed
+from gaitwatch.gallery.people import Person
 from gaitwatch.gallery.sightings import Filter
-from gaitwatch.outputs.records import sighting_record
-from gaitwatch.support import paths
 from gaitwatch.support.arrays import Array
+from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.files import filling, replacing
 from gaitwatch.support.text import iso_time
+
+
+def _write_json(
+    file: TextIO, record: Mapping[str, Any], lists: Mapping[str, Iterable[Any]]
+) -> None:
+    """One object. Its lists are written an item at a time, so that none need fit in memory."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    file.write(encode(record).removesuffix("}"))
+    for key, items in lists.items():
+        file.write(f",\n{encode(key)}: [")
+        file.writelines(f"{',' if n else ''}\n {encode(item)}" for n, item in enumerate(items))
+        file.write("]")
+    file.write("}\n")
+
+
+def _records_on(gallery: Gallery, person: Person) -> dict[str, Iterable[Any]]:
+    walks = gallery.walks.of(person.id)
+    return {
+        "walks": (asdict(walk) | {"added_at": iso_time(walk.added_at)} for walk in walks),
+        "sightings": (sighting.record() for sighting in gallery.sightings.all(Filter(person.id))),
+        "audit": map(asdict, gallery.audit(person.id)),
+        "embeddings": (
+            {"walk": walk, "model": model, "vector": vector.tolist()}
+            for walk, model, vector in gallery.embeddings.of(person.id)
+        ),
+    }
+
+
+def _pictures_of(gallery: Gallery, person: Person) -> Iterator[tuple[str, Array]]:
+    """A sighting's frames share one picture, since a ZIP keeps a note of each file in memory."""
+    for walk in gallery.walks.of(person.id):
+        frames = gallery.walks.silhouettes(walk.id)
+        for number, frame in enumerate([] if frames is None else frames):
+            yield f"walks/{walk.id}/{number:04d}.png", frame
+    for sighting in gallery.sightings.with_silhouettes(person.id):
+        if (frames := gallery.sightings.silhouettes(sighting)) is not None:
+            yield f"sightings/{sighting}/frames.png", np.hstack(list(frames))
 
 
 def export_person(gallery: Gallery, name: str, out: Path) -> None:
     """A ZIP of `person.json` and every silhouette as PNG."""
-    with gallery.store.reading():
-        person = gallery.people.get(name)
-        walks = gallery.walks.of(person.id)
-        sightings = list(gallery.sightings.all(Filter(person=person.id)))
-        pictures = {f"walks/{w.id}": gallery.walks.silhouettes(w.id) for w in walks}
-        pictures |= {f"sightings/{s.id}": gallery.sightings.silhouettes(s.id) for s in sightings}
-        sql = "SELECT walk, model, vector FROM embeddings JOIN walks ON id = walk WHERE person = ?"
-        embeddings = gallery.store.rows(sql, [person.id])
-        audit = gallery.store.rows(
-            "SELECT time, action, detail FROM audit WHERE subject = ?", [person.id]
-        )
-    held = person.record() | {
-        "walks": [asdict(walk) | {"added_at": iso_time(walk.added_at)} for walk in walks],
-        "sightings": [sighting_record(sighting) for sighting in sightings],
-        "audit": [{"time": iso_time(t), "action": a, "detail": d} for t, a, d in audit],
-        "embeddings": [
-            {"walk": w, "model": m, "vector": np.frombuffer(v, "<f4").tolist()}
-            for w, m, v in embeddings
-        ],
-    }
-    with paths.replacing(out) as partial, zipfile.ZipFile(partial, "w") as archive:
-        archive.writestr("person.json", json.dumps(held, indent=1, ensure_ascii=False))
-        for folder, frames in pictures.items():
-            for number, frame in enumerate([] if frames is None else frames):
-                png = io.BytesIO()
-                Image.fromarray(frame).save(png, "PNG")
-                archive.writestr(f"{folder}/{number:04d}.png", png.getvalue())
+    person = gallery.people.get(name)
+    with replacing(out) as partial, zipfile.ZipFile(partial, "w") as archive:
+        member = archive.open("person.json", "w", force_zip64=True)
+        with io.TextIOWrapper(member, encoding="utf-8") as file:
+            _write_json(file, person.record(), _records_on(gallery, person))
+        for path, picture in _pictures_of(gallery, person):
+            png = io.BytesIO()
+            Image.fromarray(picture).save(png, "PNG")
+            archive.writestr(path, png.getvalue())
 
 
 def labelled_walks(gallery: Gallery, only: set[str] | None = None) -> Iterator[tuple[Label, Array]]:
@@ -57,3 +79,12 @@ def labelled_walks(gallery: Gallery, only: set[str] | None = None) -> Iterator[t
         for walk in gallery.walks.of(person.id) if wanted else []:
             if (frames := gallery.walks.silhouettes(walk.id)) is not None:
                 yield Label(person.id, f"walk-{walk.id:06d}", walk.view, walk.fps), frames
+
+
+def export_dataset(gallery: Gallery, out: Path) -> None:
+    """A packed dataset, with the network in use."""
+    if not gallery.people.count():
+        raise GaitwatchError("Nobody is enrolled, so there is nothing to export.")
+    with filling(out) as partial:
+        write_packed(partial, labelled_walks(gallery))
+        write_model(model_in(gallery.models.current()), partial / "model")

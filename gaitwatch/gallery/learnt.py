@@ -21,7 +21,7 @@ class Scenes:
         return {(name, view): (np.frombuffer(mean, "<f4"), n) for name, view, mean, n in rows}
 
     def drop(self, name: str, model: str) -> None:
-        self._store.rows("DELETE FROM scenes WHERE name = ? AND model = ?", [name, model])
+        self._store.change("DELETE FROM scenes WHERE name = ? AND model = ?", [name, model])
 
     def learn(self, name: str, view: int, model: str, mean: Array, people: float) -> None:
         """Fold in the mean embedding of several people."""
@@ -66,7 +66,7 @@ class SiteModels:
                 raise GaitwatchError(
                     "The shipped model is in use already: there is nothing to go back to."
                 )
-            self._store.rows(
+            self._store.change(
                 "DELETE FROM models WHERE generation >= ?", [0 if everything else self.generation]
             )
             self._store.audit("model rollback", detail=f"generation {self.generation}")

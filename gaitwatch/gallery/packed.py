@@ -11,6 +11,7 @@ import numpy as np
 from gaitwatch.segmenting import HEIGHT, WIDTH
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.files import OWNER_FILE, OWNER_FOLDER, replacing
 
 FRAMES, INDEX = "frames.u8", "index.json"
 
@@ -27,8 +28,9 @@ def write_packed(
     folder: Path, walks: Iterable[tuple[Label, Array]], skipped: Counter[str] | None = None
 ) -> None:
     """`skipped` is read once `walks` is spent. The index comes last: it marks a whole dataset."""
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    folder.mkdir(parents=True, exist_ok=True, mode=OWNER_FOLDER)
     (folder / INDEX).unlink(missing_ok=True)
+    (folder / FRAMES).touch(mode=OWNER_FILE)
     rows = []
     with (folder / FRAMES).open("wb") as file:
         for label, frames in walks:
@@ -36,9 +38,8 @@ def write_packed(
             rows.append(asdict(label) | {"frames": len(frames)})
     if not rows:
         raise GaitwatchError("No walk was found. Check the folder and its --layout.")
-    partial = folder / f"{INDEX}.part"
-    partial.write_text(json.dumps({"walks": rows, "skipped": skipped or {}}), encoding="utf-8")
-    partial.replace(folder / INDEX)
+    with replacing(folder / INDEX) as partial:
+        partial.write_text(json.dumps({"walks": rows, "skipped": skipped or {}}), encoding="utf-8")
 
 
 class Packed:

@@ -1,12 +1,13 @@
 """Enrolled people."""
 
-import re
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from gaitwatch.gallery.labels import forget_files_spelling
 from gaitwatch.gallery.store import Store
 from gaitwatch.support.errors import GaitwatchError, UsageError
 from gaitwatch.support.text import clean_name, iso_time, name_key
@@ -84,6 +85,18 @@ class People:
                 raise GaitwatchError(f"{other.name} is enrolled already. Choose another name.")
             self._update(old, "rename", name=new, key=name_key(new))
 
+    def edit(self, name: str, **changes: Any) -> None:
+        """Change any of `consent`, `expires`, `alert` and `new_name`, all or none."""
+        setters: dict[str, Callable[[str, Any], None]] = {
+            "consent": self.set_consent,
+            "expires": self.set_expiry,
+            "alert": self.set_alert,
+            "new_name": self.rename,  # Last, since the others find the person by the old one.
+        }
+        with self._store.writing():
+            for key in sorted(changes, key=list(setters).index):
+                setters[key](name, changes[key])
+
     def set_consent(self, name: str, note: str) -> None:
         if len(note) > MOST_CONSENT_CHARACTERS:
             raise UsageError(
@@ -97,27 +110,11 @@ class People:
     def set_alert(self, name: str, alert: bool) -> None:
         self._update(name, "alert", alert=alert)
 
-    def _forget_files_named(self, name: str) -> None:
-        """A file given to `run` is a camera with the file's name, which may well be a person's."""
-        words = r"[\W_]*".join(map(re.escape, name_key(name).split()))
-        pattern = re.compile(rf"(?<![^\W\d_]){words}(?![^\W\d_]).*\.\w+( \S+)*$")
-        sql = (
-            "SELECT camera FROM sightings UNION SELECT camera FROM track_outcomes UNION SELECT "
-            "name FROM scenes"
-        )
-        for (camera,) in self._store.rows(sql):
-            if pattern.search(name_key(camera)):
-                self._store.rows(
-                    "UPDATE sightings SET camera = 'a file' WHERE camera = ?", [camera]
-                )
-                self._store.rows("DELETE FROM track_outcomes WHERE camera = ?", [camera])
-                self._store.rows("DELETE FROM scenes WHERE name = ?", [camera])
-
     def forget(self, name: str) -> None:
         """Erase a person, their walks and their sightings."""
         with self._store.erasing():
             person = self.get(name)
-            self._store.rows("DELETE FROM people WHERE id = ?", [person.id])
-            self._forget_files_named(person.name)
+            self._store.change("DELETE FROM people WHERE id = ?", [person.id])
+            forget_files_spelling(self._store.connection, person.name)
             self._store.audit("forget", person.id)
             self._store.changed()

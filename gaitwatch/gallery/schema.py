@@ -1,5 +1,9 @@
 """The gallery's format. A released step is never edited: a change is a new step at the end."""
 
+import sqlite3
+
+from gaitwatch.gallery.labels import hide_addresses
+
 APPLICATION_ID = 0x47414954  # "GAIT"
 
 # Step n takes a file from format n to n + 1. Times are seconds since 1970, UTC.
@@ -81,4 +85,28 @@ MIGRATIONS = [
     );
     CREATE TABLE meta (key TEXT PRIMARY KEY, value)
     """,
+    """
+    ALTER TABLE walks ADD COLUMN segmenter TEXT NOT NULL DEFAULT '';
+    ALTER TABLE sighting_silhouettes ADD COLUMN segmenter TEXT NOT NULL DEFAULT '';
+    -- The gallery has seen no time later than its last entry.
+    INSERT INTO meta SELECT 'clock', '{"latest": ' || coalesce(max(time), strftime('%s')) || '}'
+        FROM (SELECT time FROM audit UNION ALL SELECT max(time) FROM sightings);
+    -- A history of more than 31 days was kept under a period that format 1 did not store.
+    INSERT INTO meta SELECT 'retention_days', 'undecided'
+        WHERE (SELECT max(time) - min(time) FROM sightings) > 31 * 86400
+    """,
 ]
+FORMAT = len(MIGRATIONS)
+
+
+def upgrade(db: sqlite3.Connection) -> None:
+    """Bring a file to today's format. Call it holding the write lock."""
+    [(found,)] = db.execute("PRAGMA user_version").fetchall()
+    for step in MIGRATIONS[found:]:
+        for statement in step.split(";"):
+            db.execute(statement)
+    if found == 1:
+        hide_addresses(db)
+        db.execute("INSERT OR REPLACE INTO meta VALUES ('unscrubbed', 1)")
+    db.execute(f"PRAGMA user_version = {FORMAT}")
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")

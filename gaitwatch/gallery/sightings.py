@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from gaitwatch.gallery.store import Store
-from gaitwatch.gallery.walks import Walks, pack, unpack
+from gaitwatch.gallery.walks import NewWalk, Walks, pack, unpack
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.text import iso_time
 
 STRANGER, CANDIDATE, CONFIRMED, REJECTED = "stranger", "candidate", "confirmed", "rejected"
-DAY_S = 86_400
-PAGE = 500
+PAGE = 500  # Rows read at a time
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,9 @@ class Sighting:
     person: str | None  # The name
     score: float | None
     status: str
+
+    def record(self) -> dict[str, Any]:
+        return vars(self) | {"time": iso_time(self.time)}
 
 
 @dataclass(frozen=True)
@@ -40,32 +43,36 @@ class Sightings:
         self._store, self._walks = store, walks
 
     def record(
-        self, sighting: int | None, camera: str, person: str | None, score: float | None
+        self,
+        sighting: int | None,
+        camera: str,
+        person: str | None = None,
+        score: float | None = None,
+        unnamed_as: str = STRANGER,
     ) -> int:
         """Add a sighting, or give one its latest verdict. A reviewed one stays as reviewed."""
         with self._store.writing():
             if not self._store.value("SELECT 1 FROM people WHERE id = ?", [person]):
-                person = score = None  # A stranger, or forgotten a moment ago
-            status = CANDIDATE if person else STRANGER
+                person = score = None  # Not named, or forgotten a moment ago
+            status = CANDIDATE if person else unnamed_as
             if sighting is None:
                 row = {"camera": camera, "person": person, "score": score, "status": status}
                 return self._store.insert("sightings", time=time.time(), **row)
-            sql = (
-                "UPDATE sightings SET person = ?, score = ?, "
-                "status = ? WHERE id = ? AND status IN (?, ?)"
-            )
-            self._store.rows(sql, [person, score, status, sighting, CANDIDATE, STRANGER])
+            sql = """UPDATE sightings SET person = ?, score = ?, status = ?
+                WHERE id = ? AND status NOT IN (?, ?)"""
+            self._store.change(sql, [person, score, status, sighting, CONFIRMED, REJECTED])
             return sighting
 
-    def keep_silhouettes(
-        self, sighting: int, person: str, silhouettes: Array, fps: float, scene: str
-    ) -> None:
+    def keep_silhouettes(self, sighting: int, person: str, walk: NewWalk) -> None:
         """Kept only while the sighting is this person's."""
-        sql = (
-            "INSERT INTO sighting_silhouettes SELECT id, ?, ?, "
-            "? FROM sightings WHERE id = ? AND person = ?"
-        )
-        self._store.rows(sql, [scene, fps, pack(silhouettes), sighting, person])
+        sql = """INSERT INTO sighting_silhouettes (sighting, scene, fps, segmenter, data)
+            SELECT id, ?, ?, ?, ? FROM sightings WHERE id = ? AND person = ?"""
+        data = pack(walk.silhouettes)
+        self._store.change(sql, [walk.scene, walk.fps, walk.segmenter, data, sighting, person])
+
+    def with_silhouettes(self, person: str) -> list[int]:
+        sql = "SELECT id FROM sighting_silhouettes JOIN sightings ON id = sighting WHERE person = ?"
+        return [sighting for (sighting,) in self._store.rows(sql, [person])]
 
     def silhouettes(self, sighting: int) -> Array | None:
         data = self._store.value(
@@ -116,33 +123,28 @@ class Sightings:
         """Agree with a match. With `keep_walk`, its walk joins that person's."""
         with self._store.writing():
             person = self._person(sighting)
-            self._store.rows("UPDATE sightings SET status = ? WHERE id = ?", [CONFIRMED, sighting])
+            self._store.change(
+                "UPDATE sightings SET status = ? WHERE id = ?", [CONFIRMED, sighting]
+            )
             self._store.audit("confirm", person, f"sighting {sighting}")
             if keep_walk:
-                sql = "SELECT scene, fps, data FROM sighting_silhouettes WHERE sighting = ?"
-                if not (found := self._store.rows(sql, [sighting])):
-                    raise GaitwatchError(
-                        "That walk has not ended yet. Confirm it again when it has."
-                    )
-                scene, fps, data = found[0]
-                self._walks.add(person, unpack(data), fps, scene, sighting)
+                self._walks.add(person, self._walk(sighting), sighting)
+
+    def _walk(self, sighting: int) -> NewWalk:
+        sql = "SELECT data, fps, scene, segmenter FROM sighting_silhouettes WHERE sighting = ?"
+        for data, *about in self._store.rows(sql, [sighting]):
+            return NewWalk(unpack(data), *about)
+        raise GaitwatchError("That walk has not ended yet. Confirm it again when it has.")
 
     def reject(self, sighting: int) -> None:
         """Not this person: it becomes a stranger's sighting, and its silhouettes are erased."""
         with self._store.erasing():
             self._store.audit("reject", self._person(sighting), f"sighting {sighting}")
             sql = "UPDATE sightings SET status = ?, person = NULL, score = NULL WHERE id = ?"
-            self._store.rows(sql, [REJECTED, sighting])
+            self._store.change(sql, [REJECTED, sighting])
             for table in ("sighting_silhouettes", "walks"):
-                self._store.rows(f"DELETE FROM {table} WHERE sighting = ?", [sighting])
+                self._store.change(f"DELETE FROM {table} WHERE sighting = ?", [sighting])
             self._store.changed()
-
-    def expire(self, retention_days: float) -> None:
-        oldest = time.time() - retention_days * DAY_S
-        if self._store.value("SELECT 1 FROM sightings WHERE time < ? LIMIT 1", [oldest]):
-            with self._store.writing() as db:
-                count = db.execute("DELETE FROM sightings WHERE time < ?", [oldest]).rowcount
-                self._store.audit("retention", detail=f"{count} sightings")
 
     def count_tracks(self, camera: str, outcomes: Counter[str]) -> None:
         sql = """INSERT INTO track_outcomes VALUES (?, ?, ?)

@@ -1,65 +1,30 @@
 """One camera at work: from its feed, through the pipeline, to sightings and events."""
 
-import hashlib
-import logging
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
+from collections.abc import Callable, Container, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import Protocol
 
-from gaitwatch.matching.scenes import SceneLearner
-from gaitwatch.matching.verdict import Result
-from gaitwatch.pipeline import Pipeline, Snapshot
+from gaitwatch.live.events import Event
+from gaitwatch.live.faults import Faults, log
+from gaitwatch.matching.snapshot import Snapshot
+from gaitwatch.matching.verdict import NAMED, STRANGER, Result
+from gaitwatch.pipeline import Pipeline, Step
+from gaitwatch.site.cameras import Camera
 from gaitwatch.site.recogniser import Recogniser
-from gaitwatch.site.settings import Camera
-from gaitwatch.sources.feeds import OFFLINE, FileFeed, device_index, open_feed
-from gaitwatch.sources.video import is_stream
+from gaitwatch.sources.address import shown
+from gaitwatch.sources.feeds import OFFLINE, FileFeed, open_feed
 from gaitwatch.support.errors import explain
-from gaitwatch.support.text import (
-    MOST_NAME_CHARACTERS,
-    iso_time,
-    name_key,
-    printable,
-    without_password,
-)
-from gaitwatch.support.threads import ahead
-from gaitwatch.tracking.follower import USABLE, Followed, Follower
+from gaitwatch.support.text import name_key
+from gaitwatch.tracking.reasons import USABLE, Reason
 from gaitwatch.walks.walk import Walk
 
-log = logging.getLogger("gaitwatch")
 REMEMBER_S, MOST_REMEMBERED = 120.0, 30  # Ended walks stay in memory, so that they can be enrolled.
+RATE_OVER_S = 1.9  # The frame rate is measured over at least this long.
 FrameSink = Callable[[Snapshot], None]  # Called on the camera's thread
-
-
-@dataclass(frozen=True)
-class Event:
-    """A result as `run` reports it."""
-
-    result: Result
-    camera: str
-    time: float
-    sighting: int | None  # None if the gallery could not be written
-
-    def record(self) -> dict[str, Any]:
-        return self.result.record() | {
-            "camera": self.camera,
-            "time": iso_time(self.time),
-            "sighting": self.sighting,
-        }
-
-
-def camera_for(source: str, taken: list[str]) -> Camera:
-    """Name a source that was given without a name."""
-    index = device_index(source)
-    name = without_password(source) if is_stream(source) else Path(source).name or "camera"
-    name = printable(name if index is None else f"camera {index}")[-(MOST_NAME_CHARACTERS - 6) :]
-    used = set(map(name_key, taken))
-    numbered = (name if n == 1 else f"{name} ({n})" for n in range(1, len(taken) + 2))
-    return Camera(name=next(n for n in numbered if name_key(n) not in used), source=source)
 
 
 class Host(Protocol):
@@ -67,39 +32,34 @@ class Host(Protocol):
 
     recogniser: Recogniser
     player: bool
+    faults: Faults
 
     def announce(self, event: Event) -> None: ...
 
-    def surviving(self) -> AbstractContextManager[None]: ...
-
 
 class CameraRun:
-    """One camera's thread. Other threads only read its attributes."""
+    """One camera's thread. Other threads read its attributes, and call `tick` and `keep_only`."""
 
     def __init__(
-        self,
-        service: Host,
-        camera: Camera,
-        scene: str | None,
-        saved: bool,
-        sinks: Sequence[FrameSink],
+        self, service: Host, camera: Camera, scene: str, saved: bool, sinks: Sequence[FrameSink]
     ) -> None:
-        self.camera, self.service, self._sinks = camera, service, sinks
+        self.camera = camera
+        self.scene = scene  # Empty where none is used or learnt
+        patient = saved or service.player
         self.feed = open_feed(
-            camera.source, service.recogniser.model.fps, service.player, saved or service.player
+            camera.described(), service.recogniser.model.fps, service.player, patient
         )
-        self.scene = scene or camera.name
-        if scene is None and not saved and isinstance(self.feed, FileFeed):
-            # Two files called door.mp4 need not be of one door.
-            place = hashlib.sha256(bytes(Path(camera.source).absolute())).hexdigest()
-            self.scene += f" {place[:6]}"
         self.snapshot: Snapshot | None = None
         self.recent: deque[Event] = deque(maxlen=MOST_REMEMBERED)
-        self.error, self.fps = "", 0.0
-        self.learner = SceneLearner()
-        self._sightings: dict[Walk, int | None] = {}
-        self._rate = (time.monotonic(), 0)
+        self.error = ""
+        self.advice = ""  # Why it gives no usable walks, once a few walkers have shown that
+        self.fps = 0.0
         self.thread = threading.Thread(target=self._run, name="gaitwatch-camera", daemon=True)
+        self._service = service
+        self._sinks = sinks
+        self._sightings: dict[Walk, int | None] = {}  # Of walks in progress
+        self._counted_at, self._counted = time.monotonic(), 0
+        self._showing = threading.Lock()  # Held to change `snapshot` or `recent`
 
     @property
     def state(self) -> str:
@@ -114,87 +74,93 @@ class CameraRun:
             self._watch()
         except Exception as error:  # One camera's fault must not stop the others.
             log.debug("Camera fault", exc_info=True)
-            self.error = explain(error).replace(
-                self.camera.source, without_password(self.camera.source)
-            )
+            self.error = explain(error).replace(self.camera.source, shown(self.camera.source))
 
     def _watch(self) -> None:
-        recogniser, feed = self.service.recogniser, self.feed
-        pipeline = Pipeline(recogniser, without_password(self.camera.source), self.scene)
-        follower = Follower(recogniser.segmenter())
-        thumbnails: deque[Any] = deque(maxlen=4)
-        hurried = isinstance(feed, FileFeed) and not feed.player
+        recogniser, source = self._service.recogniser, shown(self.camera.source)
+        pipeline = Pipeline(
+            source, name_key(self.scene), recogniser.segmenter(), lambda: recogniser.matcher
+        )
+        pipeline.follower.zone = self.camera.zone
+        hurried = isinstance(self.feed, FileFeed) and not self.feed.player
+        with closing(pipeline.run(self.feed, hurried)) as steps:
+            for step in steps:
+                pipeline.follower.zone = self.camera.zone  # The window may have drawn another.
+                for result in step.results:
+                    self._report(result)
+                self._count(pipeline.collector.outcomes)
+                self.advice = pipeline.collector.advice
+                self._show(step)
 
-        def follow() -> Generator[Followed | None, None, None]:
-            for frame in ahead(feed, 4) if hurried else feed:
-                follower.zone = self.camera.zone
-                if frame is None:
-                    follower.break_off()
-                yield follower.step(frame) if frame else None
+    def _show(self, step: Step) -> None:
+        snapshot, last = step.snapshot, self.snapshot
+        if snapshot is None and last and last.people:
+            snapshot = last.ended()
+        if snapshot is None:
+            return
+        with self._showing:
+            self.snapshot = snapshot
+        for sink in self._sinks:
+            with self._service.faults.survived():
+                sink(snapshot)
 
-        # Stages side by side finish a file sooner, but their queues would delay a live camera.
-        with closing(ahead(follow(), 8) if hurried else follow()) as stages:
-            for followed in stages:
-                self._report(pipeline, pipeline.step(followed))
-                if followed:
-                    thumbnails.append(followed.frame.thumbnail)
-                    self.snapshot = pipeline.snapshot(followed, thumbnails[0])
-                elif self.snapshot and self.snapshot.people:
-                    self.snapshot = self.snapshot.ended()
-                else:
-                    continue
-                for sink in self._sinks:
-                    sink(self.snapshot)
-        self._report(pipeline, pipeline.step(None))
+    def _count(self, outcomes: Counter[Reason | None]) -> None:
+        """Move the counts of ended tracks to the gallery."""
+        counts = Counter({reason.label if reason else USABLE: n for reason, n in outcomes.items()})
+        outcomes.clear()
+        if counts:
+            with self._service.faults.survived():
+                self._service.recogniser.gallery.sightings.count_tracks(self.camera.name, counts)
 
-    def _report(self, pipeline: Pipeline, results: list[Result]) -> None:
-        for result in results:
-            sighting = self._sightings.pop(result.walk, None)
-            with self.service.surviving():
-                sighting = self._store(result, sighting)
-            event = Event(result, self.camera.name, time.time(), sighting)
-            if result.final:
+    def _report(self, result: Result) -> None:
+        recogniser, faults = self._service.recogniser, self._service.faults
+        sighting = self._sightings.pop(result.walk, None)
+        with faults.survived():
+            sighting = self._store(result, sighting)
+        event = Event(result, self.camera.name, time.time(), sighting)
+        if result.final:
+            with self._showing:
                 self.recent.append(event)
-            else:
-                self._sightings[result.walk] = sighting
-            self.service.announce(event)
-        if outcomes := pipeline.collector.outcomes:
-            counts = Counter({r.label if r else USABLE: n for r, n in outcomes.items()})
-            outcomes.clear()
-            with self.service.surviving():
-                self.service.recogniser.gallery.sightings.count_tracks(self.camera.name, counts)
+        else:
+            self._sightings[result.walk] = sighting
+        self._service.announce(event)
+        if result.final and self.scene:
+            with faults.survived():
+                recogniser.scene_learner.saw(self.scene, result.walk, recogniser.matcher)
 
     def _store(self, result: Result, sighting: int | None) -> int:
-        recogniser, named = self.service.recogniser, result.verdict.named
-        sightings = recogniser.gallery.sightings
-        with recogniser.gallery.store.writing():
-            person, score = (named.id, round(named.score, 3)) if named else (None, None)
-            sighting = sightings.record(sighting, self.camera.name, person, score)
-            if result.final:
-                self._learn(result.walk)
-                if named:
-                    walk = result.walk.silhouettes
-                    sightings.keep_silhouettes(
-                        sighting, named.id, walk, recogniser.model.fps, name_key(self.scene)
-                    )
-        return sighting
+        recogniser, named = self._service.recogniser, result.verdict.named
+        gallery = recogniser.gallery
+        person, score = (named.id, round(named.score, 3)) if named else (None, None)
+        unnamed_as = STRANGER if result.status == NAMED else result.status
+        with gallery.store.writing():
+            stored = gallery.sightings.record(sighting, self.camera.name, person, score, unnamed_as)
+            if result.final and person:
+                walk = recogniser.storable(result.walk, self.scene)
+                gallery.sightings.keep_silhouettes(stored, person, walk)
+        return stored
 
-    def _learn(self, walk: Walk) -> None:
-        model = self.service.recogniser.model
-        if learnt := self.learner.add(
-            walk.embedding(model), model.hash, model.thresholds["typical"]
-        ):
-            view, mean, people = learnt
-            self.service.recogniser.gallery.scenes.learn(
-                name_key(self.scene), view, model.hash, mean, people
-            )
+    def keep_only(self, people: Container[str]) -> None:
+        """Drop from memory whatever names someone else, and the walks that were named as them."""
+
+        def without_others(event: Event) -> Event:
+            verdict = event.result.verdict.among(people)
+            return replace(event, result=replace(event.result, verdict=verdict))
+
+        def is_kept(event: Event) -> bool:
+            named = event.result.verdict.named
+            return named is None or named.id in people
+
+        with self._showing:
+            self.snapshot = self.snapshot and self.snapshot.among(people)
+            self.recent = deque(map(without_others, filter(is_kept, self.recent)), MOST_REMEMBERED)
 
     def tick(self) -> None:
-        """Measure the frame rate, and let go of strangers' walks."""
-        now, (then, decoded) = time.monotonic(), self._rate
-        if now - then > 1.9:
-            self.fps = (self.feed.decoded - decoded) / (now - then)
-            self._rate = (now, self.feed.decoded)
-        while self.recent and time.time() - self.recent[0].time > REMEMBER_S:
-            self.recent.popleft()
-        self.learner.forget_old()
+        """Measure the frame rate, and let go of old walks."""
+        now, decoded = time.monotonic(), self.feed.decoded
+        if now - self._counted_at > RATE_OVER_S:
+            self.fps = (decoded - self._counted) / (now - self._counted_at)
+            self._counted_at, self._counted = now, decoded
+        with self._showing:
+            while self.recent and time.time() - self.recent[0].time > REMEMBER_S:
+                self.recent.popleft()

@@ -9,8 +9,8 @@ from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.matching.matcher import LEAST_NAMED_FRAMES, Matcher
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.progress import Progress
 from gaitwatch.support.text import counted
-from gaitwatch.walks.clips import Progress
 
 MOST_TRIALS = 3000
 LEAST_PEOPLE = 5

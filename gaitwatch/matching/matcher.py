@@ -4,11 +4,11 @@ import numpy as np
 
 from gaitwatch.embedding.embedding import VIEW_GROUPS, Embedding, view_group, view_groups
 from gaitwatch.embedding.model import GaitModel
+from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.gallery.learnt import SceneMeans
-from gaitwatch.gallery.walks import Enrolled
 from gaitwatch.matching.scenes import LEAST_PEOPLE, scene_offsets
 from gaitwatch.matching.tuning import Tuning, unit
-from gaitwatch.matching.verdict import Candidate, Verdict
+from gaitwatch.matching.verdict import LIKELY, NAMED, STRANGER, UNCLEAR, Candidate, Status, Verdict
 from gaitwatch.support.arrays import Array
 
 CANDIDATES = 5
@@ -96,7 +96,7 @@ class Matcher:
         """`hidden` marks enrolled walks to leave out, so that the gallery can test itself."""
         people = self.enrolled.people
         if not people or not (found := self._distances(embedding, scene, hidden)):
-            return Verdict(None, [])
+            return Verdict(STRANGER, [])
         present = len(found) if len(people) <= SHORTLIST else len(people)
         frontal = view_group(embedding.view) == 0
         scores = self.tuning.scores(np.array([d for d, _ in found]), present, frontal)
@@ -107,4 +107,11 @@ class Matcher:
         named = scores[0] >= self.tuning.threshold and embedding.frames >= LEAST_NAMED_FRAMES
         if len(found) > 1 and found[1][0] < LEAST_MARGIN * found[0][0] + 1e-6:
             named = False
-        return Verdict(candidates[0] if named else None, candidates)
+        if embedding.frames < LEAST_NAMED_FRAMES:
+            return Verdict(UNCLEAR, candidates, "too short")
+        status: Status = NAMED if named else LIKELY if scores[0] > 0.45 else STRANGER
+        return Verdict(status, candidates)
+
+    def same_person(self, one: Embedding, other: Embedding) -> bool:
+        """Two people's walks pass this less than once in a hundred, even before one camera."""
+        return bool(1 - one.vector @ other.vector < 0.52 * self.model.thresholds["typical"])

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import paho.mqtt.client as paho
 from paho.mqtt.enums import CallbackAPIVersion
 
-from gaitwatch.site.settings import Mqtt
+from gaitwatch.site.broker import Mqtt
 
 MOST_QUEUED = 100  # Events held for a broker that is away. Later ones are dropped.
 

@@ -1,5 +1,6 @@
 """Saving what a camera saw, with outlines and names."""
 
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from gaitwatch.matching.snapshot import Snapshot
 from gaitwatch.outputs.drawing import colour_of, outlines_of, with_strangers_blurred
-from gaitwatch.pipeline import Snapshot
 from gaitwatch.support.errors import GaitwatchError
 
 MILLISECOND = Fraction(1, 1000)
@@ -25,7 +26,10 @@ class VideoSaver:
         if path.exists():
             raise GaitwatchError(f"{path} exists already. Choose another name for the saved video.")
         path.touch(mode=0o600)
-        self._path, self._blur, self._last = path, blur, -1
+        self._path = path
+        self._blur = blur
+        self._last_ms = -1  # The time of the last frame written
+        self._failure: GaitwatchError | None = None
         options = {} if path.suffix.lower() == ".mkv" else {"movflags": "frag_keyframe+empty_moov"}
         self._file = av.open(f"file:{path}", "w", options=options)
         self._stream = self._file.add_stream(
@@ -34,12 +38,15 @@ class VideoSaver:
         self._stream.codec_context.time_base = MILLISECOND
 
     def write(self, snapshot: Snapshot) -> None:
+        """After a failure, which is raised at once and again on closing, it writes nothing."""
+        if self._failure:
+            return
         image = snapshot.frame.image
         image = with_strangers_blurred(snapshot, image) if self._blur else image
         picture = Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
         pen, font = ImageDraw.Draw(picture), ImageFont.load_default(max(picture.height // 36, 9))
         for person in snapshot.people:
-            colour, box = colour_of(person), person.seen.box
+            colour, box = colour_of(person), person.box
             # A stranger's outline is their silhouette, so it is left out with their picture.
             for outline in outlines_of(person) if person.named or not self._blur else []:
                 pen.line(np.vstack([outline, outline[:1]]).ravel().tolist(), colour, 2)
@@ -52,11 +59,11 @@ class VideoSaver:
                 stroke_width=1,
                 stroke_fill=0,
             )
-        if self._last < 0:
+        if self._last_ms < 0:
             self._stream.width, self._stream.height = (side + side % 2 for side in picture.size)
         frame = av.VideoFrame.from_image(picture)
-        self._last = max(round(snapshot.frame.time * 1000), self._last + 1)
-        frame.pts, frame.time_base = self._last, MILLISECOND
+        self._last_ms = max(round(snapshot.frame.time * 1000), self._last_ms + 1)
+        frame.pts, frame.time_base = self._last_ms, MILLISECOND
         self._encode(frame)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
@@ -65,10 +72,15 @@ class VideoSaver:
             if frame is None:
                 self._file.close()
         except av.FFmpegError as error:
-            raise GaitwatchError(f"{self._path} cannot be written: {error.strerror}.") from error
+            self._failure = GaitwatchError(f"{self._path} cannot be written: {error.strerror}.")
+            raise self._failure from error
 
     def close(self) -> None:
-        if self._last >= 0:
+        if self._failure:
+            with suppress(av.FFmpegError):
+                self._file.close()
+            raise self._failure
+        if self._last_ms >= 0:
             self._encode(None)
         else:
             self._file.close()

@@ -18,6 +18,7 @@ class Detection:
 
 
 class Segmenter(Protocol):
+    name: str
     needs_every_frame: bool
 
     def find(self, frame: Frame, expected: Sequence[Array], search: bool) -> list[Detection]:
@@ -28,6 +29,10 @@ def stacked(boxes: Sequence[Array]) -> Array:
     return np.array(boxes, np.float32).reshape(-1, 4)
 
 
+def centres(boxes: Array) -> Array:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
 def areas(boxes: Array) -> Array:
     return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
 
@@ -36,6 +41,11 @@ def intersections(a: Array, b: Array) -> Array:
     sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
     np.maximum(sides, 0, out=sides)
     return sides[..., 0] * sides[..., 1]
+
+
+def covered(a: Array, b: Array) -> Array:
+    """The share of each box of `a` that lies inside each of `b`: (len(a), len(b))."""
+    return intersections(a, b) / (areas(a)[:, None] + 1e-6)
 
 
 def overlaps(a: Array, b: Array) -> Array:

@@ -31,6 +31,11 @@ MOST_ENLARGEMENT = 2.0
 MOST_GAIN = 2.5
 MOST_BATCH = 16
 LEAST_SEARCH_SCORE = 0.25
+SAME_IN_SEARCH, SAME_IN_CROPS = 0.55, 0.6  # Overlaps at which two boxes are of one person
+CROP_FILL_ACROSS = 0.95  # Of the crop's width, taken by a person who is wide
+SMALLEST_BOX = 4  # Pixels
+CROP_EDGE = 2  # Pixels. A body this near the crop's edge may run past it,
+MORE_ROOM = np.array((-8, -12, 8, 12))  # and is then looked at again with this much around it.
 MASK_ROOM = np.array((-2, -2, 3, 3))  # Pixels of mask kept around a box
 PADDING = (114, 114, 114)  # The grey that YOLO was trained with
 
@@ -59,8 +64,10 @@ class Crop:
 
 def crop_picture(image: Array, box: Array) -> Crop:
     left, top, right, bottom = box.tolist()
-    scale = min(CROP_FILL * CROP[0] / max(bottom - top, 4), 0.95 * CROP[1] / max(right - left, 4))
-    x, y = (left + right - CROP[1] / scale) / 2, (top + bottom - CROP[0] / scale) / 2
+    width, height = max(right - left, SMALLEST_BOX), max(bottom - top, SMALLEST_BOX)
+    scale = min(CROP_FILL * CROP[0] / height, CROP_FILL_ACROSS * CROP[1] / width)
+    x = (left + right - CROP[1] / scale) / 2
+    y = (top + bottom - CROP[0] / scale) / 2
     move = np.array([[scale, 0, (0.5 - x) * scale - 0.5], [0, scale, (0.5 - y) * scale - 0.5]])
     picture = cv2.warpAffine(image, move, CROP[::-1], borderMode=cv2.BORDER_REPLICATE)
     darkest, lightest, _, _ = cv2.minMaxLoc(picture.reshape(CROP[0], -1)[::4])
@@ -97,6 +104,7 @@ def _body(logits: Array, box: Array) -> tuple[Array, Array]:
 class Yolo:
     """Keeps nothing between frames, so every camera shares one."""
 
+    name = "yolo"
     needs_every_frame = False
 
     def __init__(self, bundle: Path, provider: str) -> None:
@@ -127,8 +135,9 @@ class Yolo:
         [scores], [reaches] = self._search.run({"images": picture[None]})
         cells = np.flatnonzero(scores > LEAST_SEARCH_SCORE)
         boxes = cell_centres(picture.shape[:2], SEARCH_STRIDES)[cells] + reaches[cells]
-        boxes, scores = (boxes / scale).clip(0, image.shape[1::-1] * 2), scores[cells]
-        return [Detection(boxes[i], float(scores[i])) for i in distinct(boxes, scores, 0.55)]
+        boxes = (boxes / scale).clip(0, image.shape[1::-1] * 2)
+        kept = distinct(boxes, scores[cells], SAME_IN_SEARCH)
+        return [Detection(boxes[i], float(scores[cells[i]])) for i in kept]
 
     def segment(
         self, image: Array, expected: Sequence[Array], retry: bool = True
@@ -149,11 +158,11 @@ class Yolo:
             mask, body = _body(logits, box)
             if not (score and mask.size):
                 continue
-            fitted = min(body[0], body[1], CROP[1] - body[2], CROP[0] - body[3]) > 2
+            fitted = min(body[0], body[1], CROP[1] - body[2], CROP[0] - body[3]) > CROP_EDGE
             if fitted or not retry:
                 found.append(Detection(crop.in_frame(body), float(score), mask if fitted else None))
-            else:  # The person runs past the crop's edge: look again, with more room.
-                outgrown.append(crop.in_frame(body + np.array((-8, -12, 8, 12))))
+            else:
+                outgrown.append(crop.in_frame(body + MORE_ROOM))
         return found + (self.segment(image, outgrown, retry=False) if outgrown else [])
 
     def find(self, frame: Frame, expected: Sequence[Array], search: bool) -> list[Detection]:
@@ -169,4 +178,4 @@ class Yolo:
         found += [d for future in searched for d in future.result()]
         # Where a search and a crop found the same person, the crop's mask wins.
         ranks = np.array([d.score + (d.mask is not None) for d in found])
-        return [found[i] for i in distinct(stacked([d.box for d in found]), ranks, 0.6)]
+        return [found[i] for i in distinct(stacked([d.box for d in found]), ranks, SAME_IN_CROPS)]

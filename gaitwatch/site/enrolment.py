@@ -1,43 +1,67 @@
 """Deciding which walks of a clip are the person's. It is never guessed."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from gaitwatch.embedding.embedding import view_difference
+from gaitwatch.matching.matcher import Matcher
+from gaitwatch.matching.verdict import LIKELY, NAMED
+from gaitwatch.site.clips import ClipWalks
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.walks.clips import ClipWalks
 from gaitwatch.walks.walk import Walk
 
-SAME_PERSON = 0.52  # Typical distances. Under 1% of two people's walks in one scene come this near.
+TURN = 30.0  # Degrees. Views this far apart explain why a walk was split.
+
+
+def _of_one_person(earlier: Walk, later: Walk, matcher: Matcher) -> bool:
+    if earlier.track == later.track:
+        return True
+    a, b = earlier.embedding(matcher.model), later.embedding(matcher.model)
+    turned = later.split_from == earlier.track and view_difference(a.view, b.view) >= TURN
+    return turned or matcher.same_person(a, b)
+
+
+def _overlapping(walks: Sequence[Walk]) -> list[tuple[Walk, Walk]]:
+    return [(a, b) for a, b in itertools.pairwise(walks) if a.end >= b.start]
 
 
 def sole_walker(recogniser: Recogniser, found: ClipWalks) -> bool:
     """Whether one person walks in the clip: on one track, or on passes that match each other."""
-    if found.company:
+    walks, matcher = found.walks, recogniser.matcher
+    if found.company or _overlapping(walks):
         return False
-    if len(found.tracks) == 1:
-        return True
-    if any(a.end >= b.start for a, b in itertools.pairwise(found.walks)):
-        return False
-    model = recogniser.model
-    vectors = np.array([walk.embedding(model).vector for walk in found.walks])
-    tracks = np.array([walk.track for walk in found.walks])
-    linked = (1 - vectors @ vectors.T < SAME_PERSON * model.thresholds["typical"]) | (
-        tracks[:, None] == tracks
-    )
-    return bool(np.linalg.matrix_power(linked, len(linked)).all())  # Each reaches every other.
+    groups = np.arange(len(walks))
+    for a, b in itertools.combinations(range(len(walks)), 2):
+        if groups[a] != groups[b] and _of_one_person(walks[a], walks[b], matcher):
+            groups[groups == groups[b]] = groups[a]
+    return len(set(groups)) == 1
+
+
+def lookalikes(
+    recogniser: Recogniser, name: str, walks: Iterable[Walk], scene: str = ""
+) -> dict[Walk, str]:
+    """The walks that resemble someone else more than `name`, each with that person's name.
+
+    Stored under `name`, such a walk could give that name to the other person. So ask first.
+    """
+    recogniser.refresh()
+    person = recogniser.gallery.people.find(name)
+    # One newcomer's walk in ten is `likely` someone, which is no cause to doubt it.
+    doubted = (NAMED, LIKELY) if person and person.walks else (NAMED,)
+    verdicts = {walk: recogniser.judge(walk, scene) for walk in walks}
+    best = {walk: v.candidates[0] for walk, v in verdicts.items() if v.status in doubted}
+    return {walk: other.name for walk, other in best.items() if not person or other.id != person.id}
 
 
 def describe_tracks(found: ClipWalks) -> list[str]:
     lines = []
     for track in found.tracks:
         walks = [walk for walk in found.walks if walk.track == track]
-        place = found.places.get(track, "")
-        lines.append(
-            f"track {track}: {walks[0].start:.1f} to {walks[-1].end:.1f} s{place and ', '}{place}"
-        )
+        span = f"track {track}: {walks[0].start:.1f} to {walks[-1].end:.1f} s"
+        lines.append(f"{span}, {found.places[track]}" if track in found.places else span)
     return lines
 
 
@@ -48,10 +72,9 @@ def walks_on(found: ClipWalks, tracks: Sequence[int]) -> list[Walk]:
             f"{found.source} has no walk on track {min(unknown)}. It has:\n  {listed}"
         )
     walks = [walk for walk in found.walks if walk.track in tracks]
-    for a, b in itertools.pairwise(walks):
-        if a.end >= b.start:
-            raise GaitwatchError(
-                f"{found.source}: tracks {a.track} and {b.track} walk at the same time, "
-                "so they are two people."
-            )
+    for a, b in _overlapping(walks):
+        raise GaitwatchError(
+            f"{found.source}: tracks {a.track} and {b.track} walk at the same time, "
+            "so they are two people."
+        )
     return walks

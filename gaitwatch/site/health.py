@@ -13,10 +13,11 @@ from importlib import metadata, util
 from pathlib import Path
 
 from gaitwatch.embedding import sessions
+from gaitwatch.site.cameras import Camera
 from gaitwatch.site.settings import FILE_NAME, Settings, load_settings
+from gaitwatch.sources.address import shown
 from gaitwatch.support import paths
 from gaitwatch.support.errors import GaitwatchError, explain
-from gaitwatch.support.text import without_password
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 RUNTIME_WHEELS = ("onnxruntime", "onnxruntime-gpu", "onnxruntime-openvino", "onnxruntime-directml")
@@ -135,10 +136,10 @@ def _gallery() -> Finding:
         )
 
 
-def _camera(source: str) -> Finding:
+def try_camera(camera: Camera) -> Finding:
     from gaitwatch.sources.feeds import open_feed
 
-    feed = open_feed(source, 10, player=False, patient=False)
+    feed = open_feed(camera.described(), 10, player=False, patient=False)
     for frame in itertools.islice(feed, 8):
         if frame:
             return (
@@ -171,10 +172,9 @@ def checks(sources: Sequence[str]) -> Iterator[Check]:
     yield _checked("Gait model", _model)
     yield _checked("YOLO", lambda: _yolo(settings))
     yield _checked("Window", _window)
-    cameras = {without_password(s): s for s in sources} or {
-        c.name: c.source for c in settings.cameras
-    }
-    for name, source in cameras.items():
-        yield _checked(f"Camera {name}", partial(_camera, source))
+    given = [(shown(source), Camera.unnamed(source, [])) for source in sources]
+    cameras = given or [(camera.name, camera) for camera in settings.cameras]
+    for name, camera in cameras:
+        yield _checked(f"Camera {name}", partial(try_camera, camera))
     if not cameras:
         yield Check("Cameras", NOTE, "None is saved. Try one with `gaitwatch doctor --camera 0`.")

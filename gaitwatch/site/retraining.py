@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaitwatch.embedding.model import ENCODER, GaitModel, ModelFiles
-from gaitwatch.gallery.walks import Enrolled
+from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.matching.calibration import self_test
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.tuning import Tuning
 from gaitwatch.matching.whitening import fit_whitening, held_out_hits, nearest_others
+from gaitwatch.site.loading import embedded
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.walks.clips import Progress
+from gaitwatch.support.progress import Progress
 
 LEAST_PEOPLE, LEAST_WALKS = 4, 3
 MOST_PEOPLE, MOST_WALKS = 150, 24  # More add time, and nothing that a site-wide fit can use.
@@ -61,7 +62,7 @@ def material(enrolled: Enrolled) -> Enrolled:
 def _vectors(recogniser: Recogniser, model: GaitModel, walks: Enrolled) -> Array:
     if model is recogniser.model:
         return walks.vectors
-    made = recogniser.embeddings_under(model, walks.walks.tolist())
+    made = embedded(recogniser.gallery, model, walks.walks.tolist())
     if len(made) < len(walks.walks):
         raise GaitwatchError("Walks were deleted meanwhile. Nothing was changed: run it again.")
     return np.array([embedding.vector for embedding in made.values()])
@@ -83,7 +84,7 @@ def switch(
     """Make a model the gallery's: re-embed, recalibrate, and store all that in one transaction."""
     gallery, old = recogniser.gallery, recogniser.matcher
     new_network = model.hash != old.model.hash
-    made = recogniser.embeddings_under(model, gallery.walks.unembedded(model.hash), progress)
+    made = embedded(recogniser.gallery, model, gallery.embeddings.missing(model.hash), progress)
     held = old.enrolled
     if new_network and held.people:
         held = held.only(np.isin(held.walks, list(made)))
@@ -109,7 +110,7 @@ def switch(
     with gallery.store.writing():
         own_network = new_network or ENCODER in gallery.models.current()
         gallery.models.push((model.files if own_network else {}) | tuning.saved(), model.hash)
-        gallery.walks.set_embeddings(model.hash, made)
+        gallery.embeddings.put(model.hash, made)
     recogniser.refresh()
 
 

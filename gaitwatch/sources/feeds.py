@@ -1,7 +1,6 @@
 """What a camera in `run` reads from: a file, a stream or a device."""
 
 import os
-import re
 import sys
 import threading
 import time
@@ -12,10 +11,11 @@ from pathlib import Path
 
 import cv2
 
+from gaitwatch.sources.address import device_index, is_stream, shown
 from gaitwatch.sources.frame import Frame, Sampler
-from gaitwatch.sources.video import Video, is_stream
+from gaitwatch.sources.source import Source
+from gaitwatch.sources.video import Video
 from gaitwatch.support.errors import GaitwatchError, explain
-from gaitwatch.support.text import without_password
 
 CONNECTING, LIVE, PLAYING, PAUSED, ENDED = "connecting", "live", "playing", "paused", "ended"
 RECONNECTING, OFFLINE = "reconnecting", "offline"
@@ -23,11 +23,6 @@ FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 2.0
 MOST_LAG_S = 0.5  # Further behind a live source than this, packets are dropped undecoded.
 SILENCE_S = 1.5  # With no frame for this long, the tracks end.
 BLANK_LEVELS = 4  # A picture with less contrast than this is a dead camera's.
-
-
-def device_index(source: str) -> int | None:
-    match = re.fullmatch(r"(?:/dev/video)?([0-9]{1,4})", source)
-    return int(match[1]) if match else None
 
 
 class Feed:
@@ -86,7 +81,7 @@ class FileFeed(Feed):
         self.problem = video.damage()
 
     def __iter__(self) -> Iterator[Frame | None]:
-        if Path(self.source).is_dir():
+        if os.path.isdir(self.source):  # noqa: PTH112  Path's raises on a long name.
             raise GaitwatchError(
                 f"{self.source}: a folder is no camera. Use `gaitwatch identify` for silhouettes."
             )
@@ -206,9 +201,7 @@ class LiveFeed(Feed):
             try:
                 self._connection()
             except Exception as fault:  # Whatever a broken stream does, the answer is to reconnect.
-                error = GaitwatchError(
-                    explain(fault).replace(self.source, without_password(self.source))
-                )
+                error = GaitwatchError(explain(fault).replace(self.source, shown(self.source)))
                 if self._began is None and not self._patient:
                     self._failure = error
                     return self.stop()
@@ -236,7 +229,8 @@ class LiveFeed(Feed):
             raise self._failure
 
 
-def open_feed(source: str, fps: float, player: bool, patient: bool) -> Feed:
+def open_feed(described: Source, fps: float, player: bool, patient: bool) -> Feed:
+    source = described.address
     if is_stream(source) or device_index(source) is not None:
         return LiveFeed(source, fps, patient)
     return FileFeed(source, fps, player)

@@ -13,7 +13,6 @@ from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
 
 IMAGES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".webp"}
-STRAYS = {".txt", ".md", ".csv", ".json", ".xml", ".pdf", ".db", ".ini", ".srt", ".thm", ".aae"}
 MOST_IMAGES = 90_000  # An hour at 25 fps
 MOST_GREY = 0.25  # A larger share of mid-grey pixels makes it a photograph.
 
@@ -68,24 +67,3 @@ def read_mask(path: Path) -> Array | None:
 
 def masks_in(images: list[tuple[int, Path]]) -> Iterator[tuple[int, Array]]:
     return ((place, mask) for place, path in images if (mask := read_mask(path)) is not None)
-
-
-def _visible(folder: Path) -> list[Path]:
-    return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX", "@eaDir")))
-
-
-def clips_by_person(root: Path) -> dict[str, list[Path]]:
-    """The clips in `root/NAME/CLIP`, without what operating systems and cameras leave
-    beside them.
-    """
-    if not root.is_dir():
-        raise GaitwatchError(f"{root}: no such folder. Check the path.")
-    return {
-        person.name: [
-            clip
-            for clip in _visible(person)
-            if clip.is_dir() or clip.suffix.lower() not in IMAGES | STRAYS
-        ]
-        for person in _visible(root)
-        if person.is_dir()
-    }

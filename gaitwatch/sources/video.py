@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from gaitwatch.sources.address import HIDDEN, is_stream, shown
 from gaitwatch.sources.frame import MOST_PIXELS, Frame, Sampler, check_size, thumbnail_of
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.support.text import without_password
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 5.0, 3.0
 LONGEST_PAUSE_S = 10.0  # A longer step between timestamps is a jump in the clock.
@@ -25,17 +25,18 @@ ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19
 LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
 
 
-def is_stream(source: str) -> bool:
-    return "://" in source
-
-
 def _open(source: str) -> av.container.InputContainer:
-    name, options = without_password(source), {"max_pixels": str(MOST_PIXELS)}
+    name, options = shown(source), {"max_pixels": str(MOST_PIXELS)}
     av.logging.set_level(None)  # FFmpeg's own messages quote the URL, password and all.
     try:
         if is_stream(source):
             timeout = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
             return av.open(source, options=options | STREAM_OPTIONS, timeout=timeout, **ANY_TAGS)
+        if name == HIDDEN:
+            raise GaitwatchError(
+                "That source is neither a file nor an address such as rtsp://HOST/PATH. "
+                "It is not repeated here, in case it holds a password."
+            )
         if not Path(source).exists():
             raise GaitwatchError(f"{name}: no such file. Check the path.")
         return av.open(f"file:{source}", options=options, **ANY_TAGS)
@@ -94,7 +95,7 @@ class Video:
     """An open file or stream."""
 
     def __init__(self, source: str) -> None:
-        self.name, self._container = without_password(source), _open(source)
+        self.name, self._container = shown(source), _open(source)
         try:
             streams = self._container.streams.video
             moving = [s for s in streams if not s.disposition & av.stream.Disposition.attached_pic]

@@ -1,7 +1,9 @@
-"""Users' text: names, and what keeps them and passwords from being taken for anything else."""
+"""Users' text: names, and what keeps them from being taken for anything else."""
 
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import datetime
 
 from gaitwatch.support.errors import UsageError
@@ -9,10 +11,6 @@ from gaitwatch.support.errors import UsageError
 MOST_NAME_CHARACTERS = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _DIRECTION_OVERRIDES = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
-_URL_PASSWORD = re.compile(r"(://[^:/@\s]*):.*@")
-_NAMED_SECRET = re.compile(
-    r"((?:pass(?:word|wd|phrase)?|pwd|pas|token|key|secret|auth|sig(?:nature)?)=)[^&\s]*", re.I
-)
 
 
 def _is_control(character: str) -> bool:
@@ -37,14 +35,32 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", folded).split())
 
 
-def without_password(source: str) -> str:
-    if "://" not in source:
-        return source
-    return _URL_PASSWORD.sub(r"\1@", _NAMED_SECRET.sub(r"\1", source))
+def numbered(name: str, taken: Iterable[str]) -> str:
+    """`name`, or `name (2)` and so on if that is taken."""
+    used = set(map(name_key, taken))
+    choices = (name if n == 1 else f"{name} ({n})" for n in itertools.count(1))
+    return next(choice for choice in choices if name_key(choice) not in used)
+
+
+def spells(label: str, name: str) -> bool:
+    """Whether a file's name holds a person's, as `zoe_NG-2.mp4` holds Zoë Ng."""
+
+    def words(text: str) -> list[str]:
+        split = unicodedata.normalize("NFKD", name_key(text))
+        unaccented = "".join(c for c in split if not unicodedata.combining(c))
+        return re.findall(r"[^\W\d_]+|\d+", unaccented)
+
+    wanted, found = "".join(words(name)), words(label)
+    if not wanted:  # A name of symbols alone
+        return name_key(name) in name_key(label)
+    runs = itertools.combinations(range(len(found) + 1), 2)
+    return any("".join(found[start:end]) == wanted for start, end in runs)
 
 
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
+    if text.isascii() and text.isprintable():
+        return text
     return "".join(ascii(c)[1:-1] if _is_control(c) and c != "\n" else c for c in text)
 
 
@@ -62,4 +78,4 @@ def iso_time(seconds: float) -> str:
 
 
 def local_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M:%S")
+    return datetime.fromtimestamp(seconds).isoformat(" ", "seconds")

@@ -1,5 +1,6 @@
 """Strict TOML files: settings and recipes."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +12,9 @@ from gaitwatch.support.errors import GaitwatchError
 
 
 class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, validate_assignment=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, validate_assignment=True, hide_input_in_errors=True
+    )
 
 
 Model = TypeVar("Model", bound=Strict)
@@ -26,15 +29,17 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise GaitwatchError(f"{path} is not valid TOML: {error}") from None
 
 
+def _described(mistake: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, mistake["loc"]))
+    is_unknown = mistake["type"] == "extra_forbidden"
+    what = "unknown key" if is_unknown else mistake["msg"].removeprefix("Value error, ")
+    return f"{key}: {what}" if key else what
+
+
 def validated(model: type[Model], values: dict[str, Any], origin: object) -> Model:
     """Name each mistake by its key. Values are not echoed: they may hold a password."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        mistakes = [
-            f"{'.'.join(map(str, e['loc']))}: "
-            + ("unknown key" if e["type"] == "extra_forbidden" else e["msg"])
-            for e in error.errors()
-        ]
-        text = "; ".join(m.removeprefix(": ").replace("Value error, ", "") for m in mistakes)
-        raise GaitwatchError(f"{origin}: {text}") from None
+        mistakes = "; ".join(map(_described, error.errors()))
+        raise GaitwatchError(f"{origin}: {mistakes}") from None

@@ -1,50 +1,30 @@
 """Who is where in each frame, and whether their silhouette can be used."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum
 
 import cv2
 import numpy as np
 
-from gaitwatch.segmenting.boxes import Segmenter, areas, intersections, overlaps, stacked
+from gaitwatch.segmenting.boxes import Segmenter, covered, overlaps, stacked
 from gaitwatch.sources.frame import Frame
 from gaitwatch.support.arrays import Array
-from gaitwatch.tracking.tracker import Track, Tracker
+from gaitwatch.tracking.reasons import Reason
+from gaitwatch.tracking.searches import Searches
+from gaitwatch.tracking.track import Track
+from gaitwatch.tracking.tracker import Tracker
 
 LEAST_HEIGHT = 36  # Pixels. Recognition weakens below 50, which is what users are asked for.
-CROWD, ENOUGH_MASKS = 4, 30  # Among so many, whoever has given so many is seen every other frame.
+BORDER = 0.008  # Body heights from the picture's edge within which a part may be missing
 MOST_WIDTH = 0.85  # Of its height. A wider mask is not one walking person.
 MOST_COVERED = 0.15  # Of a person's box, by someone who is not clearly behind them
+BEHIND = 0.08  # Body heights by which the feet of someone behind are higher in the picture
 CROSSING = 0.35  # Overlap of two boxes at which their tracks may swap
-# Seconds between searches of the whole frame:
-SEARCH_S = 0.55  # while someone is lost, or something moves that no track explains;
-HURRIED_SEARCH_S = 0.25  # while that something is large, so that someone near is being missed;
-FIRST_SEARCH_S = 0.15  # with nobody in view yet, so that a walk is caught from its start;
-ROUTINE_SEARCH_S = 1.8  # with people in view and nothing amiss, for whoever hides beside them.
-MUCH_MOTION = 0.002  # Of the picture
-MOTION_LEVEL, MOTION_PIXELS = 14, 6  # Grey levels, and how many thumbnail pixels must change so
-
-USABLE = "usable walk"  # What became of a track that needs no Reason
+CROWD, ENOUGH_MASKS = 4, 30  # Among so many, whoever has given so many is seen every other frame.
+STEADY_HITS = 4  # Detections, after which a track's prediction can bridge a skipped frame
+RESTFUL = (Reason.OVERLAPPED, Reason.TOO_SMALL)  # These people are seen every other frame too.
 
 Zone = Sequence[tuple[float, float]]  # A polygon, in fractions of the frame's width and height
-
-
-class Reason(Enum):
-    """Why a person, or a clip, gave no walk; and the remedy."""
-
-    NOBODY = "nobody found", "Use video in which a person's whole body can be seen."
-    TOO_SMALL = "too small", "The body must be at least 50 pixels tall: film closer or sharper."
-    CUT_OFF = "cut off", "Head and feet must both be in the picture: move the camera back."
-    OVERLAPPED = "overlapped", "Film the person walking apart from others."
-    STANDING = "standing still", "The person must walk, in any direction."
-    TOO_SHORT = "too short", "Film at least one second of walking, and better three."
-
-    def __init__(self, label: str, remedy: str) -> None:
-        self.label, self.remedy = label, remedy
-
-
-RESTFUL = (Reason.OVERLAPPED, Reason.TOO_SMALL)
 
 
 @dataclass(frozen=True)
@@ -67,97 +47,110 @@ class Followed:
 
 
 def touches_border(box: Array, size: tuple[int, int]) -> bool:
-    margin = max(1.0, 0.008 * (box[3] - box[1]))
+    margin = max(1.0, BORDER * (box[3] - box[1]))
     return bool(min(box[0], box[1], size[0] - box[2], size[1] - box[3]) < margin)
 
 
+def _hidden_and_crossing(boxes: Array) -> tuple[Array, Array]:
+    """For each box: whether someone in front covers it, and whether it crosses another."""
+    others = ~np.eye(len(boxes), dtype=bool)
+    feet, heights = boxes[:, 3], boxes[:, 3] - boxes[:, 1]
+    behind = feet < (feet - BEHIND * heights)[:, None]
+    hidden = (covered(boxes, boxes) > MOST_COVERED) & others & ~behind
+    crossing = (overlaps(boxes, boxes) > CROSSING) & others
+    return hidden.sum(axis=1) > 0, crossing.sum(axis=1) > 0
+
+
+def _unusable(box: Array, size: tuple[int, int], overlapped: bool) -> Reason | None:
+    if touches_border(box, size):
+        return Reason.CUT_OFF
+    if box[3] - box[1] < LEAST_HEIGHT:
+        return Reason.TOO_SMALL
+    return Reason.OVERLAPPED if overlapped else None
+
+
+def _whole_mask(track: Track) -> Array | None:
+    left, top, right, bottom = track.detection.box
+    is_upright = right - left < MOST_WIDTH * (bottom - top)
+    return track.detection.mask if is_upright and not track.partial else None
+
+
+def _pace(track: Track, person: Seen, detected: bool, in_crowd: bool) -> None:
+    """Decide whether a track sits out the next frame."""
+    if person.doubtful:
+        track.masks = 0
+    elif person.mask is not None and not person.unusable:
+        track.masks += 1
+    takes_turns = in_crowd and track.masks > ENOUGH_MASKS
+    can_wait = takes_turns or person.unusable in RESTFUL
+    track.resting = detected and track.hits >= STEADY_HITS and can_wait
+
+
 class Follower:
-    """Follows the people of one source. An empty, still scene costs no inference."""
+    """Follows the people of one source."""
 
     def __init__(self, segmenter: Segmenter, zone: Zone = ()) -> None:
         self.zone = zone
-        self._segmenter, self._tracker = segmenter, Tracker()
+        self._segmenter = segmenter
+        self._tracker = Tracker()
+        self._searches: Searches | None = None
         self._size = (0, 0)
-        self._searched_at = -np.inf
-        self._reference: Array | None = None  # The thumbnail at the last search
-        self._explained: Array | None = None  # Where in it tracks have been since
 
     def _in_zone(self, box: Array) -> bool:
-        feet = (float(box[0] + box[2]) / 2 / self._size[0], min(float(box[3]) / self._size[1], 1.0))
-        return not self.zone or cv2.pointPolygonTest(np.array(self.zone, "f4"), feet, False) >= 0
+        if not self.zone:
+            return True
+        width, height = self._size
+        feet = float(box[0] + box[2]) / 2 / width, min(float(box[3]) / height, 1.0)
+        return cv2.pointPolygonTest(np.array(self.zone, "f4"), feet, False) >= 0
 
     def _search_due(self, frame: Frame, expected: list[Array]) -> bool:
-        small = frame.thumbnail
-        if self._reference is not None and self._explained is not None:
-            scale = np.array(small.shape[::-1] * 2) / (frame.size * 2)
-            for box in expected:
-                room = (box[3] - box[1]) * np.array((-0.25, -0.08, 0.25, 0.08))
-                left, top, right, bottom = ((box + room) * scale).clip(0).astype(int)
-                self._explained[top : bottom + 1, left : right + 1] = 255
-            change = cv2.subtract(cv2.absdiff(small, self._reference), self._explained)
-            moved = cv2.countNonZero(cv2.threshold(change, MOTION_LEVEL, 1, cv2.THRESH_BINARY)[1])
-            if moved > MUCH_MOTION * small.size:
-                wait = HURRIED_SEARCH_S if expected else FIRST_SEARCH_S
-            elif moved >= MOTION_PIXELS or len(self._tracker.tracks) > len(expected):
-                wait = SEARCH_S if expected else FIRST_SEARCH_S
-            else:
-                wait = ROUTINE_SEARCH_S if expected else np.inf
-            if frame.time - self._searched_at < wait:
-                return False
-        self._reference, self._explained = small, np.zeros_like(small)
-        self._searched_at = frame.time
+        someone_is_lost = len(self._tracker.tracks) > len(expected)
+        if self._searches and not self._searches.is_due(frame, expected, someone_is_lost):
+            return False
+        self._searches = Searches(frame)
         return True
 
-    def _judged(self, frame: Frame, tracks: list[Track]) -> list[Seen]:
-        boxes = stacked(
-            [t.detection.box if t.seen_at == frame.time else t.predict(frame.time) for t in tracks]
-        )
-        heights = boxes[:, 3] - boxes[:, 1]
-        others = ~np.eye(len(tracks), dtype=bool)
-        behind = boxes[:, 3] < (boxes[:, 3] - 0.08 * heights)[:, None]  # Feet higher in the picture
-        covered = intersections(boxes, boxes) / (areas(boxes)[:, None] + 1e-6) * (others & ~behind)
-        crossing = overlaps(boxes, boxes) * others > CROSSING
-        people = []
-        for i, track in enumerate(tracks):
-            track.resting = False
-            seen, reason = track.seen_at == frame.time, None
-            if touches_border(boxes[i], frame.size):
-                reason = Reason.CUT_OFF
-            elif heights[i] < LEAST_HEIGHT:
-                reason = Reason.TOO_SMALL
-            elif covered[i].max() > MOST_COVERED or crossing[i].any():
-                reason = Reason.OVERLAPPED
-            if seen or (track.hits > 2 and reason is not Reason.CUT_OFF):
-                doubtful = (seen and track.doubtful) or bool(crossing[i].any())
-                upright = boxes[i, 2] - boxes[i, 0] < MOST_WIDTH * heights[i]
-                mask = track.detection.mask if seen and upright and not track.partial else None
-                track.masks = 0 if doubtful else track.masks + (mask is not None and not reason)
-                takes_turns = len(tracks) >= CROWD and track.masks > ENOUGH_MASKS
-                track.resting = seen and track.hits > 3 and (reason in RESTFUL or takes_turns)
-                people.append(Seen(track.number, boxes[i], mask, reason, doubtful))
+    def _people(self, frame: Frame) -> list[Seen]:
+        time, people = frame.time, []
+        tracks = self._tracker.expected(time)
+        boxes = stacked([t.detection.box if t.seen_at == time else t.predict(time) for t in tracks])
+        rows = zip(tracks, boxes, *_hidden_and_crossing(boxes), strict=True)
+        for track, box, hidden, crossing in rows:
+            reason = _unusable(box, frame.size, hidden or crossing)
+            detected = track.seen_at == time
+            if not detected and (not track.is_proven or reason is Reason.CUT_OFF):
+                track.resting = False  # It was nobody, or they have left the picture.
+                continue
+            doubtful = bool(crossing) or (detected and track.doubtful)
+            mask = _whole_mask(track) if detected else None
+            people.append(Seen(track.number, box, mask, reason, doubtful))
+            _pace(track, people[-1], detected, in_crowd=len(tracks) >= CROWD)
         return people
 
-    def break_off(self) -> None:
-        """The next frame does not follow on from the last: end every track."""
-        self._tracker.tracks, self._reference = [], None
+    def _break_off(self) -> None:
+        """The next frame does not follow on from the last, so every track ends."""
+        self._tracker.tracks = []
+        self._searches = None
 
     def step(self, frame: Frame) -> Followed:
         if frame.after_break or frame.size != self._size:
-            self.break_off()
+            self._break_off()
         self._size = frame.size
         tracks = self._tracker.expected(frame.time)
         expected = [track.predict(frame.time) for track in tracks]
         search = self._search_due(frame, expected)
-        looked_for = [box for box, track in zip(expected, tracks, strict=True) if not track.resting]
         if not (search or self._tracker.tracks or self._segmenter.needs_every_frame):
             return Followed(frame, [], set(), [])
+        looked_for = [box for box, track in zip(expected, tracks, strict=True) if not track.resting]
         self._tracker.update(frame, self._segmenter.find(frame, looked_for, search))
-        # People outside the zone are followed too: they can hide others, and must be blurred.
-        people = self._judged(frame, self._tracker.expected(frame.time))
-        inside = [self._in_zone(person.box) for person in people]
-        return Followed(
-            frame,
-            [person for person, within in zip(people, inside, strict=True) if within],
-            {track.number for track in self._tracker.tracks},
-            [person.box for person, within in zip(people, inside, strict=True) if not within],
-        )
+        people = self._people(frame)  # Those outside the zone too: they can hide others.
+        inside = [person for person in people if self._in_zone(person.box)]
+        outside = [person.box for person in people if not self._in_zone(person.box)]
+        return Followed(frame, inside, {track.number for track in self._tracker.tracks}, outside)
+
+    def follow(self, frames: Iterable[Frame | None]) -> Generator[Followed | None, None, None]:
+        """None, in and out, is a break in the picture."""
+        for frame in frames:
+            if frame is None:
+                self._break_off()
+            yield self.step(frame) if frame else None

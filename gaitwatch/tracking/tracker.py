@@ -2,80 +2,31 @@
 
 import itertools
 
-import cv2
 import numpy as np
 
-from gaitwatch.segmenting.boxes import Detection, areas, intersections, overlaps, stacked
+from gaitwatch.segmenting.boxes import Detection, centres, covered, overlaps, stacked
 from gaitwatch.sources.frame import Frame
 from gaitwatch.support.arrays import Array
+from gaitwatch.tracking.track import COAST_S, Track, look_of
 
-LEAST_NEW_SCORE = 0.35
-LEAST_FIT = 0.2
-COAST_S = 0.45  # An unseen person is still looked for at their predicted place for this long,
-LOST_S = 2.5  # and a search can give them their track back for this long.
+LEAST_NEW_SCORE = 0.35  # Of a detection that starts a track
+LOST_S = 2.5  # A search can give someone their track back for this long,
+UNPROVEN_LOST_S = 0.25  # or for this long if the track may be a false detection.
+YOUNG = 5  # Detections. A track of no more may be on only a part of its person.
 PART = 0.75  # A box with this much inside another is of the same person.
-YOUNG = 5  # Detections
-WHOLE_BODY = 0.89  # Of the track's height
-CHANGED_LOOK = 0.6  # Clothes less alike than this from one frame to the next are someone else's.
+CROWDED = 0.2  # A box with this much inside another is partly of someone else.
 
+# Whether a detection may be a track's person:
+LEAST_FIT = 0.2  # Overlap of the two boxes, or their nearness
+NEARNESS_WEIGHT = 0.6  # Nearness says less than overlap.
+REACH, REACH_PER_S = 0.3, 0.6  # Body heights from the prediction at which nearness is zero
+MOST_SIZE_CHANGE = 0.3  # Logarithm of the ratio of heights, for nearness to count
+LEAST_RETURNING_LOOK = 0.7  # Someone who was lost must have clothes this much alike.
 
-def _look(image: Array, box: Array) -> Array:
-    """The colours of the upper and lower body, as a unit vector. Used only to keep tracks apart."""
-    left, top, right, bottom = box
-    width, height = right - left, bottom - top
-    move = np.array(
-        [[width * 0.5 / 12, 0, left + width * 0.25], [0, height * 0.7 / 32, top + height * 0.15]]
-    )
-    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    patch = cv2.warpAffine(image, move, (12, 32), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    counts = [
-        cv2.calcHist([half], [0, 1, 2], None, [5] * 3, [0, 256] * 3).ravel()
-        for half in (patch[:16], patch[16:])
-    ]
-    return np.sqrt(np.concatenate(counts) / (12 * 32))
-
-
-class Track:
-    """A steady-velocity filter of the box's centre, with a smoothed size."""
-
-    def __init__(self, number: int, time: float, detection: Detection, look: Array) -> None:
-        self.number, self.seen_at, self.look = number, time, look
-        self.detection = detection
-        self.centre = (detection.box[:2] + detection.box[2:]) / 2
-        self.size = detection.box[2:] - detection.box[:2]
-        self.velocity = np.zeros(2)
-        self.hits = 1
-        self.masks = 0  # Usable ones since it was last in doubt
-        self.resting = False  # Its silhouette would add little now, so it sits out the next frame.
-        self.partial = False  # Its last detection was of only a part of the body.
-        self.doubtful = False  # It may have passed to another person in its last update.
-
-    def predict(self, time: float) -> Array:
-        centre = self.centre + self.velocity * min(time - self.seen_at, 1.5)
-        return np.concatenate([centre - self.size / 2, centre + self.size / 2])
-
-    def update(self, time: float, detection: Detection, look: Array, crowded: bool) -> None:
-        box, elapsed = detection.box, max(time - self.seen_at, 0.02)
-        size = box[2:] - box[:2]
-        predicted = self.centre + self.velocity * elapsed
-        surprise = (box[:2] + box[2:]) / 2 - predicted
-        head_moved = abs(surprise[1] - (size[1] - self.size[1]) / 2) > 0.25 * self.size[1]
-        self.partial = self.hits > 1 and size[1] < WHOLE_BODY * self.size[1]
-        changed = not self.partial and float(look @ self.look) < CHANGED_LOOK
-        self.doubtful = elapsed > COAST_S + 0.1 or head_moved or changed
-        if self.partial:  # Usually the legs were missed: follow the head, and shrink only slowly.
-            missing = 0.8 * (self.size[1] - size[1])
-            size = size + np.array((0, missing))
-            surprise[1] += 0 if head_moved else missing / 2
-        # Boxes in a crowd are partly someone else's, so they move the estimate less.
-        gain = max(0.12 if crowded else 0.3, 1 / self.hits, min(elapsed, 1.0))
-        self.velocity = self.velocity + gain * surprise / elapsed * (1, 0.6)
-        self.centre = predicted + (0.6 if crowded else 0.85) * surprise
-        self.size = self.size + max(0.25 if crowded else 0.6, 1 / self.hits) * (size - self.size)
-        mixed = self.look + (0.03 if crowded else 0.25) * (look - self.look)
-        self.look = mixed / np.linalg.norm(mixed)
-        self.detection, self.seen_at = detection, time
-        self.hits += 1
+# Which of those pairs is taken first. These add to the fit:
+LOOK_WEIGHT = 1.5  # for clothes that are alike, which tell crossing people apart;
+UNSEEN_COST_PER_S = 0.1  # against a track that has not been seen lately;
+RESTING_COST = 0.2  # and against one that was not looked for in this frame.
 
 
 class Tracker:
@@ -86,53 +37,65 @@ class Tracker:
     def expected(self, time: float) -> list[Track]:
         return [track for track in self.tracks if time - track.seen_at <= COAST_S]
 
+    def _predicted(self, time: float) -> Array:
+        return stacked([track.predict(time) for track in self.tracks])
+
+    def _fit(self, time: float, boxes: Array, unseen: Array) -> Array:
+        """How well each box lies where each track is expected: (tracks, boxes)."""
+        predicted = self._predicted(time)
+        heights = predicted[:, 3:] - predicted[:, 1:2]
+        apart = np.linalg.norm(centres(predicted)[:, None] - centres(boxes), axis=2)
+        reach = heights * (REACH + REACH_PER_S * unseen)
+        nearness = 1 - apart / (reach + 1e-6)
+        size_change = abs(np.log((boxes[:, 3] - boxes[:, 1] + 1) / (heights + 1)))
+        nearness *= size_change < MOST_SIZE_CHANGE
+        return np.maximum(overlaps(predicted, boxes), NEARNESS_WEIGHT * nearness)
+
     def _pairs(self, time: float, boxes: Array, looks: list[Array]) -> list[tuple[int, int]]:
+        """Indices of tracks, each with that of its detection."""
         if not self.tracks or not looks:
             return []
-        predicted = stacked([track.predict(time) for track in self.tracks])
-        unseen = np.array([time - track.seen_at for track in self.tracks])[:, None]
-        resting = np.array([track.resting for track in self.tracks])[:, None]
+        unseen = np.array([[time - track.seen_at] for track in self.tracks])
+        resting = np.array([[track.resting] for track in self.tracks])
         alike = np.array([track.look for track in self.tracks]) @ np.array(looks).T
-        heights = predicted[:, 3:] - predicted[:, 1:2]
-        apart = (predicted[:, None, :2] + predicted[:, None, 2:] - boxes[:, :2] - boxes[:, 2:]) / 2
-        # The longer someone is unseen, the further from the prediction they may turn up.
-        near = 1 - np.linalg.norm(apart, axis=2) / (heights * (0.3 + 0.6 * unseen) + 1e-6)
-        same_size = abs(np.log((boxes[:, 3] - boxes[:, 1] + 1) / (heights + 1))) < 0.3
-        fit = np.maximum(overlaps(predicted, boxes), 0.6 * near * same_size)
-        allowed = (fit > LEAST_FIT) & ((unseen <= COAST_S) | (alike > 0.7))
-        worth = np.where(allowed, fit + 1.5 * alike - 0.1 * unseen - 0.2 * resting + 0.5, 0)
+        fit = self._fit(time, boxes, unseen)
+        allowed = (fit > LEAST_FIT) & ((unseen <= COAST_S) | (alike > LEAST_RETURNING_LOOK))
+        worth = fit + LOOK_WEIGHT * alike - UNSEEN_COST_PER_S * unseen - RESTING_COST * resting
+        worth[~allowed] = -np.inf
         pairs = []
-        while worth.any():  # Best first. An optimal solver tracks no better, and is slow to import.
+        # Best first. An optimal solver tracks no better, and is slow to import.
+        while worth.max() > -np.inf:
             row, column = divmod(int(worth.argmax()), worth.shape[1])
-            worth[row], worth[:, column] = 0, 0
+            worth[row] = worth[:, column] = -np.inf
             pairs.append((row, column))
         return pairs
 
-    def _drop_parts_of(self, box: Array, time: float) -> None:
-        """A young track inside a new box was on only a part of that person, as they came in."""
-        boxes = stacked([track.predict(time) for track in self.tracks])
-        inside = intersections(boxes, box[None])[:, 0] > PART * areas(boxes)
-        self.tracks = [
-            t for t, part in zip(self.tracks, inside, strict=True) if not part or t.hits > YOUNG
-        ]
+    def _start(self, time: float, detection: Detection, look: Array) -> None:
+        """A young track inside the new box was on only a part of that person, as they came in."""
+        inside = covered(self._predicted(time), detection.box[None])[:, 0] > PART
+        pairs = zip(self.tracks, inside, strict=True)
+        self.tracks = [track for track, is_part in pairs if not is_part or track.hits > YOUNG]
+        self.tracks.append(Track(next(self._numbers), time, detection, look))
 
     def update(self, frame: Frame, detections: list[Detection]) -> None:
-        boxes = stacked([d.box for d in detections])
-        looks = [_look(frame.image, box) for box in boxes]
-        covered = intersections(boxes, boxes) / (areas(boxes)[:, None] + 1e-6)
-        np.fill_diagonal(covered, 0)
+        boxes = stacked([detection.box for detection in detections])
+        looks = [look_of(frame.image, box) for box in boxes]
+        by_others = covered(boxes, boxes)
+        np.fill_diagonal(by_others, 0)
+        most_covered = by_others.max(axis=1, initial=0)
+
         pairs = self._pairs(frame.time, boxes, looks)
         for row, column in pairs:
-            crowded = bool(covered[column].max() > 0.2)
+            crowded = bool(most_covered[column] > CROWDED)
             self.tracks[row].update(frame.time, detections[column], looks[column], crowded)
+
         taken = {column for _, column in pairs}
         for index, detection in enumerate(detections):
-            is_part = covered[index].max() > PART  # Of someone who has a box already
-            if index not in taken and detection.score >= LEAST_NEW_SCORE and not is_part:
-                self._drop_parts_of(detection.box, frame.time)
-                self.tracks.append(Track(next(self._numbers), frame.time, detection, looks[index]))
-        self.tracks = [
-            track
-            for track in self.tracks
-            if frame.time - track.seen_at <= (LOST_S if track.hits > 2 else 0.25)
-        ]
+            is_new = index not in taken and most_covered[index] <= PART
+            if is_new and detection.score >= LEAST_NEW_SCORE:
+                self._start(frame.time, detection, looks[index])
+
+        def is_open(track: Track) -> bool:
+            return frame.time - track.seen_at <= (LOST_S if track.is_proven else UNPROVEN_LOST_S)
+
+        self.tracks = list(filter(is_open, self.tracks))

@@ -1,138 +1,156 @@
-"""Gathering each track's usable silhouettes into walks."""
+"""Gathering each track's usable silhouettes into walks, each of one person."""
 
+import itertools
 from collections import Counter, deque
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-import cv2
 import numpy as np
 
+from gaitwatch.embedding.model import GaitModel
+from gaitwatch.embedding.running import PIECE, WINDOW
 from gaitwatch.segmenting.align import align
 from gaitwatch.support.arrays import Array
-from gaitwatch.tracking.follower import Followed, Reason, Seen
+from gaitwatch.tracking.follower import Followed, Seen
+from gaitwatch.tracking.reasons import Reason
 from gaitwatch.walks.walk import MOST_S, Walk
+from gaitwatch.walks.walking import Moment, is_walking
 
 LONGEST_GAP_S = 1.0  # A longer run of unusable frames ends a walk.
-LOOK_BACK_S = 1.05  # Walking is judged over this long, and never over less than the next.
-LEAST_LOOK_BACK_S = 0.35
-LEAST_SPEED = 0.15  # Body heights a second, across the picture
-LEAST_GROWTH = 0.025  # Relative change of height a second: someone walking at or from the camera
-LEAST_STRIDING = 0.035  # Change in the legs' outline over a third of a second, over their area
-LEG_ROWS = slice(40, None)
-
-
-def striding(earlier: Array, later: Array) -> float:
-    before, after = earlier[LEG_ROWS], later[LEG_ROWS]
-    return cv2.norm(before, after, cv2.NORM_L1) / (
-        cv2.sumElems(before)[0] + cv2.sumElems(after)[0] + 1
-    )
-
-
-@dataclass
-class _Moment:
-    time: float
-    box: Array
-    silhouette: Array
-
-
-def _is_walking(recent: deque[_Moment]) -> bool:
-    """The legs move, and so does the body: across the picture, or in size."""
-    latest = recent[-1]
-    lately = [m for m in recent if latest.time - m.time < 0.45][:-1] or [recent[-2]]
-    if max(striding(m.silhouette, latest.silhouette) for m in lately) < LEAST_STRIDING:
-        return False
-    times = np.array([m.time for m in recent])
-    times -= times.mean()
-    boxes = np.array([m.box for m in recent])
-    left, top, right, bottom = times @ boxes / (times @ times) / (boxes[-1, 3] - boxes[-1, 1])
-    speed = np.hypot(left + right, top + bottom) / 2
-    return bool(speed > LEAST_SPEED or abs(bottom - top) > LEAST_GROWTH)
+LOOK_BACK_S = 1.05  # Walking is judged over this long,
+LEAST_LOOK_BACK_S = 0.35  # and never over less than this.
+LEAD_IN_S = 0.5  # The frames that showed it to be a walk belong to the walk, as far back as this.
+FLICKER_FRAMES = 2  # A track of no more frames than this was not a person.
+# Of the distance between two typical people. On KTH one person's strides lie nearer than this, and
+# two people's further.
+SOMEONE_ELSE = 1.2
 
 
 class TrackWalks:
-    """One track's walk in progress, and why its other frames were dropped."""
+    """One track's walk in progress, and why its other frames were dropped.
 
-    def __init__(self, track: int) -> None:
-        self.walk = Walk(track)
+    Users choose a person by a walk's track number. So where the track may have passed to someone
+    else, it goes on under a new one from `numbers`.
+    """
+
+    def __init__(self, numbers: Iterator[int], segmenter: str) -> None:
+        self.walk = Walk(next(numbers), segmenter=segmenter)
         self.reason: Reason | None = None  # Why the latest frame was not used
-        self.dropped: Counter[Reason] = Counter()
         self.silhouette: Array | None = None
         self.mask: Array | None = None  # The latest, to draw in frames that have none
-        self.gave_walk = False
-        self._recent: deque[_Moment] = deque()
+        self._numbers = numbers
+        self._last_given: int | None = None  # The track number of the last walk that it gave
+        self._dropped: Counter[Reason] = Counter()
+        self._recent: deque[Moment] = deque()
         self._taken_until = -np.inf
 
-    def end(self, drop_last: int = 0) -> list[Walk]:
-        """End the walk in progress, and return it if it is long enough."""
-        walk, self.walk = self.walk, Walk(self.walk.track)
-        walk.shorten(drop_last)
-        self._recent.clear()
-        if walk.progress < 1:
-            self.dropped[Reason.TOO_SHORT] += len(walk.frames)
+    def _give(self, walk: Walk) -> list[Walk]:
+        if not walk.is_long_enough:
+            self._dropped[Reason.TOO_SHORT] += len(walk.frames)
             return []
-        self.gave_walk = True
+        self._last_given = walk.track
         return [walk]
 
-    def add(self, time: float, seen: Seen | None) -> list[Walk]:
-        over = self.walk.times and (
-            time - self.walk.end > LONGEST_GAP_S or time - self.walk.start > MOST_S
-        )
-        ended = self.end() if over or (seen and seen.doubtful) else []
-        if seen is None:
-            return ended
-        self.mask = self.mask if seen.mask is None else seen.mask
-        if seen.unusable:
-            self.reason = seen.unusable
-            self.dropped[seen.unusable] += 1
-        elif seen.mask is not None and (silhouette := align(seen.mask)) is not None:
-            self.silhouette = silhouette
-            self._consider(_Moment(time, seen.box, silhouette))
+    def end(self, in_doubt: bool = False) -> list[Walk]:
+        """End the walk in progress, and return it if it is long enough."""
+        ended, number = self._give(self.walk), self.walk.track
+        if in_doubt and number == self._last_given:
+            number = next(self._numbers)
+        self.walk = Walk(number, segmenter=self.walk.segmenter)
+        self._recent.clear()
         return ended
 
-    def _consider(self, moment: _Moment) -> None:
+    def _split(self) -> list[Walk]:
+        """The change lies somewhere in the last window, so only its very end is kept."""
+        before = self.walk.part(slice(-WINDOW))
+        self.walk = self.walk.part(slice(-PIECE, None))
+        self.walk.track, self.walk.split_from = next(self._numbers), before.track
+        return self._give(before)
+
+    def _extend(self, moment: Moment, model: GaitModel) -> list[Walk]:
+        self.walk.add(moment.time, moment.silhouette)
+        self._taken_until = moment.time
+        changed = self.walk.change(model) > SOMEONE_ELSE * model.thresholds["typical"]
+        return self._split() if changed else []
+
+    def _drop(self, reason: Reason, shown: bool = True) -> None:
+        self.reason = reason if shown else None
+        self._dropped[reason] += 1
+
+    def _walked(self, moment: Moment) -> list[Moment]:
+        """The moments that this one adds to the walk."""
         recent = self._recent
         recent.append(moment)
         while moment.time - recent[0].time > LOOK_BACK_S:
             recent.popleft()
         if moment.time - recent[0].time < LEAST_LOOK_BACK_S:
-            self.reason = None
-            self.dropped[Reason.TOO_SHORT] += 1
-        elif _is_walking(recent):
-            self.reason = None
-            for earlier in recent:  # The frames that showed it to be a walk belong to the walk.
-                if earlier.time > max(self._taken_until, moment.time - 0.5):
-                    self.walk.add(earlier.time, earlier.silhouette)
-            self._taken_until = moment.time
-        else:
-            self.reason = Reason.STANDING
-            self.dropped[Reason.STANDING] += 1
+            self._drop(Reason.TOO_SHORT, shown=False)
+            return []
+        if not is_walking(recent):
+            self._drop(Reason.STANDING)
+            return []
+        self.reason = None
+        since = max(self._taken_until, moment.time - LEAD_IN_S)
+        return [earlier for earlier in recent if earlier.time > since]
 
-    @property
-    def main_reason(self) -> Reason:
-        return (+self.dropped).most_common(1)[0][0] if +self.dropped else Reason.TOO_SHORT
+    def _is_over(self, time: float) -> bool:
+        walk = self.walk
+        return bool(walk.times) and (time - walk.end > LONGEST_GAP_S or time - walk.start > MOST_S)
+
+    def add(self, time: float, seen: Seen | None, model: GaitModel) -> list[Walk]:
+        """Take in one frame, and return the walks that ended with it."""
+        in_doubt = seen is not None and seen.doubtful
+        ended = self.end(in_doubt) if in_doubt or self._is_over(time) else []
+        if seen is None:
+            return ended
+        if seen.mask is not None:
+            self.mask = seen.mask
+        if seen.unusable:
+            self._drop(seen.unusable)
+        elif seen.mask is not None and (silhouette := align(seen.mask)) is not None:
+            self.silhouette = silhouette
+            for moment in self._walked(Moment(time, seen.box, silhouette)):
+                ended += self._extend(moment, model)
+        return ended
+
+    def outcome(self) -> list[Reason | None]:
+        """None if it gave a walk, or else the main reason why not. Nothing for a flicker."""
+        if self._last_given is not None:
+            return [None]
+        is_flicker = self._dropped.total() <= FLICKER_FRAMES
+        return [] if is_flicker else [self._dropped.most_common(1)[0][0]]
 
 
 class Collector:
     """One source's walks. `outcomes` counts ended tracks: None for those that gave a walk."""
 
-    def __init__(self) -> None:
-        self.tracks: dict[int, TrackWalks] = {}
+    def __init__(self, segmenter: str) -> None:
+        self.tracks: dict[int, TrackWalks] = {}  # By the follower's numbers
         self.outcomes: Counter[Reason | None] = Counter()
+        self.advice = ""  # Why this source gives no usable walks, if that has become clear
+        self._segmenter, self._numbers = segmenter, itertools.count(1)
 
-    def step(self, followed: Followed) -> list[Walk]:
-        """Take in one frame, and return the walks that ended with it."""
-        ended = self.end_all_but(followed.tracks)
+    @property
+    def walks(self) -> list[Walk]:
+        """Those in progress."""
+        return [track.walk for track in self.tracks.values()]
+
+    def step(self, followed: Followed | None, model: GaitModel) -> list[Walk]:
+        """Take in one frame, or None where the picture breaks off. Returns the walks that ended."""
+        ended = self._end_all_but(followed.tracks if followed else set())
+        if followed is None:
+            return ended
+        for person in sorted(followed.people, key=lambda person: person.box[0]):
+            if person.track not in self.tracks:
+                self.tracks[person.track] = TrackWalks(self._numbers, self._segmenter)
         seen = {person.track: person for person in followed.people}
-        for number in seen.keys() - self.tracks.keys():
-            self.tracks[number] = TrackWalks(number)
         for number, track in self.tracks.items():
-            ended += track.add(followed.frame.time, seen.get(number))
+            ended += track.add(followed.frame.time, seen.get(number), model)
         return ended
 
-    def end_all_but(self, open_tracks: set[int]) -> list[Walk]:
+    def _end_all_but(self, open_tracks: set[int]) -> list[Walk]:
         ended = []
         for number in sorted(self.tracks.keys() - open_tracks):
             track = self.tracks.pop(number)
             ended += track.end()
-            if track.gave_walk or track.dropped.total() > 2:  # Less was a flicker, not a person.
-                self.outcomes[None if track.gave_walk else track.main_reason] += 1
+            self.outcomes.update(track.outcome())
         return ended

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.embedding.model import Encoded, GaitModel
+from gaitwatch.embedding.model import GaitModel
+from gaitwatch.embedding.running import RunningEmbedding
 from gaitwatch.support.arrays import Array
 
 LEAST_S, LEAST_FRAMES = 0.55, 4  # About one step: enough for candidates
 MOST_S = 20.0  # A longer walk is cut, so that a track's state stays bounded.
+LEAST_FPS = 7.0  # With fewer usable frames a second, the network sees another gait.
 
 
 @dataclass(eq=False)
@@ -17,23 +19,23 @@ class Walk:
     track: int
     times: list[float] = field(default_factory=list)
     frames: list[Array] = field(default_factory=list)  # (64, 44) uint8 each
-    _encoded: Encoded | None = None
-    _embedding: Embedding | None = None
-    _model: str = ""
+    segmenter: str = ""  # What made its silhouettes
+    split_from: int | None = None  # The track that it took over from, without a break
+    _running: RunningEmbedding | None = None
+    _embedded: tuple[str, Embedding] | None = None  # With its network's hash
 
     def add(self, time: float, silhouette: Array) -> None:
         self.times.append(time)
         self.frames.append(silhouette)
 
-    def copy(self) -> "Walk":
-        """The walk as it is now, while a camera may still be adding to it."""
-        frames = self.frames[:]
-        return Walk(self.track, self.times[: len(frames)], frames)
+    def part(self, frames: slice) -> "Walk":
+        """Some of its frames as they are now, while a camera may still be adding to it."""
+        count = len(self.frames)
+        times, kept = self.times[:count][frames], self.frames[:count][frames]
+        return Walk(self.track, times, kept, self.segmenter, self.split_from)
 
-    def shorten(self, frames: int) -> None:
-        if frames:
-            del self.times[-frames:], self.frames[-frames:]
-            self._encoded = self._embedding = None
+    def copy(self) -> "Walk":
+        return self.part(slice(None))
 
     @property
     def start(self) -> float:
@@ -48,23 +50,36 @@ class Walk:
         return np.array(self.frames)
 
     @property
-    def progress(self) -> float:
-        """1 once it is long enough for a verdict."""
-        if not self.times:
-            return 0.0
-        return min((self.end - self.start) / LEAST_S, len(self.times) / LEAST_FRAMES, 1.0)
+    def is_long_enough(self) -> bool:
+        """For a verdict."""
+        return len(self.times) >= LEAST_FRAMES and self.end - self.start >= LEAST_S
+
+    @property
+    def flaw(self) -> str:
+        """Why it is too poor to say who walks, if it is."""
+        shortest_step = float(np.percentile(np.diff(self.times), 25))  # Some frames are skipped.
+        return "too few frames a second" if shortest_step > 1 / LEAST_FPS else ""
+
+    def _under(self, model: GaitModel) -> RunningEmbedding:
+        if self._running is None or self._running.model.hash != model.hash:
+            self._running = RunningEmbedding(model)
+        return self._running
+
+    def change(self, model: GaitModel) -> float:
+        """How unlike its newest stride is to the one before."""
+        return self._under(model).change(self.frames)
 
     def embedding(self, model: GaitModel) -> Embedding:
-        """The embedding of the walk so far. Each frame is encoded once."""
-        if self._model != model.hash:
-            self._encoded, self._embedding, self._model = None, None, model.hash
-        done = self._embedding.frames if self._embedding else 0
-        if self._embedding is None or done < len(self.frames):
-            new = model.encode(np.array(self.frames[done:]))
-            self._encoded = self._encoded.then(new) if self._encoded else new
-            self._embedding = model.finish(self._encoded)
-        return self._embedding
+        """The embedding of the walk so far."""
+        if self._embedded:
+            network, embedding = self._embedded
+            if network == model.hash and embedding.frames == len(self.frames):
+                return embedding
+        running = self._under(model) if self._running else RunningEmbedding(model)
+        embedding = running.of(self.frames)
+        self._embedded = (model.hash, embedding)
+        return embedding
 
     def close(self) -> None:
-        """It is embedded and no more frames will come, so the encoder's maps can go."""
-        self._encoded = None
+        """No more frames will come, so the encoder's maps can go."""
+        self._running = None

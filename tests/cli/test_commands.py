@@ -1,11 +1,9 @@
 import json
 import queue
-import re
 import subprocess
 import sys
 import time
 
-import numpy as np
 import paho.mqtt.client as paho
 import pytest
 
@@ -14,24 +12,17 @@ from gaitwatch.embedding import sessions
 from gaitwatch.site.settings import change_settings, load_settings
 from tests.helpers import (
     DEMO,
-    STRANGER,
     WALK_A,
     WALK_B,
     cli,
     everything_in,
-    frames_of,
     free_port,
     is_listening,
     lines,
     program,
     running,
     until,
-    write_frames,
 )
-
-
-def people():
-    return {line["name"]: line["walks"] for line in lines(cli("people", "list", "--json"))}
 
 
 def assert_demo_is_right(done):
@@ -70,41 +61,6 @@ def test_quick_commands_load_nothing_heavy(enrolled):
     assert not {"numpy", "cv2", "av", "onnxruntime", "scipy", "torch", "PyQt6"} & set(loaded)
 
 
-def test_one_bad_clip_does_not_stop_the_rest_and_a_repeat_is_stored_once(enrolled):
-    done = cli("enroll", "Zoë  Ng", "missing.mp4", STRANGER, "--consent", "by letter", status=1)
-    assert "missing.mp4: no such file" in done.stderr
-    assert "1 already stored" in cli("enroll", "ZOE\u0308 NG", STRANGER).stdout
-    assert "enrolled as Zoë Ng" in cli("enroll", "Someone Else", STRANGER, status=1).stderr
-    assert people() == {"Walker A": 2, "Walker B": 2, "Walker C": 2, "Zoë Ng": 1}
-
-
-def test_enrolling_warns_of_a_lookalike(enrolled):
-    assert "looks like Walker A" in cli("enroll", "Dee", WALK_A).stderr
-
-
-def test_several_walkers_are_never_enrolled_by_guesswork(enrolled, tmp_path):
-    a, b = frames_of(WALK_A), frames_of(STRANGER)
-    in_turn = write_frames(tmp_path / "in-turn.mp4", a + b)
-    together = write_frames(
-        tmp_path / "together.mp4", [np.vstack(pair) for pair in zip(a, b, strict=False)]
-    )
-    tracks = {}
-    for clip in (in_turn, together):
-        message = cli("enroll", "Dee", clip, status=1).stderr
-        tracks[clip] = re.findall(r"track (\d+):", message)
-        assert len(tracks[clip]) == 2 and "--track" in message
-    both = [f"--track={track}" for track in tracks[together]]
-    assert "two people" in cli("enroll", "Dee", together, *both, status=1).stderr
-    assert "Dee" not in people()
-    cli("enroll", "Dee", in_turn, "--track", tracks[in_turn][1])
-    assert lines(cli("identify", STRANGER, "--json"))[0]["person"] == "Dee"
-
-
-def test_one_persons_passes_in_one_video_are_enrolled_together(shared, yolo):
-    cli("enroll", "One", next((shared.SHARED / "data" / "kth-uncut").iterdir()))
-    assert people() == {"One": 4}
-
-
 def test_kth_same_scenes_through_the_command_line(shared, yolo, tmp_path):
     for clip in shared.KTH.glob("*/d?_[12].mp4"):
         (tmp_path / "in" / clip.parent.name).mkdir(parents=True, exist_ok=True)
@@ -116,7 +72,7 @@ def test_kth_same_scenes_through_the_command_line(shared, yolo, tmp_path):
         for line in shared.gaitwatch(tmp_path / "home", "identify", *probes, "--json").splitlines()
     ]
     right = {line["source"] for line in said if line["candidates"][0]["person"] in line["source"]}
-    assert len(right) >= 0.95 * len(probes)
+    assert len(right) >= 0.97 * len(probes)
     assert not [line for line in said if line["person"] and line["person"] not in line["source"]]
 
 
@@ -167,7 +123,7 @@ def test_since_takes_ages(text, age):
 )
 def test_a_mistake_in_the_settings_is_named(enrolled, text, message):
     (enrolled / "settings.toml").write_text(text)
-    assert message in cli("sightings", status=1).stderr
+    assert message in cli("identify", WALK_A, status=1).stderr
 
 
 def test_saved_cameras_run_and_comments_survive_a_change(enrolled):

@@ -10,6 +10,7 @@ from contextlib import closing
 from datetime import date, timedelta
 
 import cv2
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,7 +19,7 @@ from benchmarks.data import command
 from gaitwatch.gallery.sightings import Filter
 from gaitwatch.live.service import Service
 from gaitwatch.support.errors import UsageError
-from gaitwatch.support.text import clean_name, name_key, printable, without_password
+from gaitwatch.support.text import clean_name, name_key, printable
 from tests.helpers import (
     STRANGER,
     WALK_A,
@@ -29,6 +30,7 @@ from tests.helpers import (
     lines,
     program,
     until,
+    write_frames,
 )
 
 
@@ -65,11 +67,36 @@ def test_forgetting_leaves_no_trace(enrolled, gallery, tmp_path):
     assert {"run start", "run end"} <= {action for action, _ in audit}
 
 
+def test_forgetting_spares_a_camera_that_merely_shares_the_name(enrolled, gallery):
+    gallery.people.rename("Walker A", "Hall")
+    gallery.sightings.record(None, "Hall 2.1")
+    gallery.scenes.learn("hall 2.1", 2, "a network", np.ones(4), 9)
+    gallery.forget("Hall")
+    assert gallery.sightings.cameras() == ["Hall 2.1"] and gallery.scenes.means("a network")
+
+
+def test_a_forgotten_name_goes_from_other_peoples_rows_and_set_aside_galleries(
+    enrolled, gallery, tmp_path
+):
+    gallery.people.rename("Walker A", "Zoë Quix")
+    clip = shutil.copy(WALK_B, tmp_path / "with-ZoeQuix.mp4")
+    [*_, seen] = watch(clip, "--scene", "with-ZoeQuix.mp4 01ab23")
+    gallery.sightings.confirm(seen["sighting"], keep_walk=True)
+    shutil.copy(enrolled / "gallery.sqlite", enrolled / "gallery.sqlite.unreadable-1")
+    (enrolled / "gallery.sqlite.unreadable-2").write_text("somebody else's")
+    assert "unreadable-1" in cli("people", "forget", "zoë quix", status=2).stderr
+    cli("people", "forget", "zoë quix", "--yes")
+    assert b"quix" not in everything_in(enrolled).lower()
+    assert [path.name[-1] for path in enrolled.glob("*.unreadable-*")] == ["2"]
+    assert [s["person"] for s in lines(cli("sightings", "--json"))] == ["Walker B"]
+
+
 def test_nothing_of_a_stranger_is_written_and_no_connection_is_made(
     enrolled, gallery, yolo, tmp_path
 ):
     def contents():
-        return {t: gallery.store.rows(f"SELECT * FROM {t}") for t in gallery.store.db.table_names()}
+        tables = gallery.store.rows("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return {table: gallery.store.rows(f"SELECT * FROM {table}") for (table,) in tables}
 
     before, log = contents(), tmp_path / "calls"
     traced = [program("strace"), "-f", "-o", log, "-e", "trace=network,openat"]
@@ -78,7 +105,8 @@ def test_nothing_of_a_stranger_is_written_and_no_connection_is_made(
         check=True,
     )
     changed = {table for table, rows in contents().items() if rows != before[table]}
-    assert changed == {"sightings", "audit", "track_outcomes", "sqlite_sequence"}
+    assert changed == {"sightings", "audit", "track_outcomes", "sqlite_sequence", "meta"}
+    assert {row[0] for row in set(contents()["meta"]) - set(before["meta"])} == {"clock"}
     assert [(s.person, s.score) for s in gallery.sightings.all(Filter())] == [(None, None)]
     calls = log.read_text()
     assert "AF_INET" not in calls
@@ -122,13 +150,6 @@ def test_consent_holds_through_its_last_day(recogniser):
         assert recogniser.identify(WALK_A)[0].person == name
 
 
-def test_old_sightings_go_with_their_silhouettes(enrolled, gallery):
-    watch(WALK_A), watch(WALK_B)
-    gallery.store.rows("UPDATE sightings SET time = time - 31 * 86400 WHERE id = 1")
-    assert [s["person"] for s in lines(cli("sightings", "--json"))] == ["Walker B"]
-    assert gallery.sightings.silhouettes(1) is None
-
-
 def test_export_gives_all_that_is_held(enrolled, tmp_path):
     cli("people", "consent", "Walker A", "--note", "Signed form 12")
     watch(WALK_A)
@@ -144,13 +165,20 @@ def test_export_gives_all_that_is_held(enrolled, tmp_path):
     assert folders == {"walks/1", "walks/2", "sightings/1"}
 
 
-def test_saved_video_blurs_strangers_by_default(enrolled, tmp_path):
-    def sharpness(name, *options):
-        watch(STRANGER, "--save-video", tmp_path / name, *options)
-        frames = frames_of(tmp_path / name)
-        return cv2.Laplacian(frames[len(frames) // 2][110:290, 290:350], cv2.CV_32F).std()
+def test_saved_video_shows_the_named_and_blurs_all_else(enrolled, tmp_path):
+    """Under the walker stands a stranger who never moves, whom the motion segmenter cannot find."""
+    walking, standing = frames_of(WALK_B), frames_of(STRANGER)[75]
+    clip = write_frames(tmp_path / "in.mp4", [np.vstack([frame, standing]) for frame in walking])
 
-    assert sharpness("blurred.mp4") < sharpness("clear.mkv", "--no-blur") / 4
+    def edges(name, *options):
+        watch(clip, "--save-video", tmp_path / name, *options)
+        frames = frames_of(tmp_path / name)
+        return np.array([abs(cv2.Laplacian(frame, cv2.CV_32F)).max(axis=2) for frame in frames])
+
+    blurred, clear = edges("blurred.mp4"), edges("clear.mkv", "--no-blur")
+    half, late = len(standing), 3 * len(blurred) // 4
+    assert max(blurred[0].max(), blurred[:, half + 16 :].max()) < clear[0, half:].max() / 4
+    assert (blurred[late, :half] > 30).sum() > 0.3 * (clear[late, :half] > 30).sum()
 
 
 def test_names_stay_text(enrolled):
@@ -180,12 +208,3 @@ def test_any_text_is_a_printable_name_or_is_refused(text):
     except UsageError:
         return
     assert printable(name) == name == clean_name(name)
-
-
-@given(st.text("xyz@:/#?%!&= ", max_size=12))
-def test_passwords_are_cut_out_whatever_they_hold(password):
-    assert (
-        without_password(f"rtsp://me:Q{password}Q@10.0.0.2:554/live")
-        == "rtsp://me@10.0.0.2:554/live"
-    )
-    assert "hush" not in without_password("http://cam/video?user=me&password=hush&x=1")

@@ -5,33 +5,24 @@ import random
 import resource
 import shutil
 import signal
-import sqlite3
 import stat
 import time
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from gaitwatch import GaitwatchError
+from gaitwatch.gallery import backups
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.site import retraining
 from gaitwatch.site.recogniser import Recogniser
-from tests.helpers import STRANGER, WALK_A, cli, everything_in, lines
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-
-
-def names():
-    return {line["name"]: line["walks"] for line in lines(cli("people", "list", "--json"))}
+from tests.helpers import STRANGER, WALK_A, cli, everything_in, first_format, lines, people
 
 
 def test_the_first_format_opens_whole(home):
-    home.mkdir()
-    with closing(sqlite3.connect(home / "gallery.sqlite")) as db:
-        db.executescript((FIXTURES / "gallery-1.sql").read_text(encoding="utf-8"))
-    (home / "settings.toml").write_text("retention_days = 36500")
-    assert names() == {"Walker A": 1}
+    first_format(home)
+    assert people() == {"Walker A": 1}
     assert [s["status"] for s in lines(cli("sightings", "--json"))] == ["stranger", "candidate"]
     # Its embeddings are of a model that is gone, so this also shows them being made anew.
     assert (
@@ -55,13 +46,13 @@ DAMAGE = {
 
 @pytest.mark.parametrize("message", DAMAGE)
 def test_a_bad_file_is_refused_untouched_and_a_backup_replaces_it(enrolled, tmp_path, message):
-    path, before = enrolled / "gallery.sqlite", names()
+    path, before = enrolled / "gallery.sqlite", people()
     cli("gallery", "backup", tmp_path / "backup")
     path.write_bytes(spoilt := DAMAGE[message](path.read_bytes()))
     assert message in cli("enroll", "Dee", STRANGER, status=1).stderr
     assert path.read_bytes() == spoilt
     cli("gallery", "restore", tmp_path / "backup", "--yes")
-    assert names() == before
+    assert people() == before
     assert next(enrolled.glob("*.unreadable-*")).read_bytes() == spoilt
 
 
@@ -72,15 +63,50 @@ def test_a_bad_backup_changes_nothing(enrolled):
 
 
 def test_a_full_disk_loses_nothing(enrolled):
-    before, size = names(), (enrolled / "gallery.sqlite").stat().st_size
+    before, size = people(), (enrolled / "gallery.sqlite").stat().st_size
 
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     assert "disk is full" in cli("enroll", "Dee", STRANGER, status=1, preexec_fn=no_room).stderr
-    assert names() == before
+    assert people() == before
     done = cli("run", "--camera", WALK_A, "--headless", "--json", preexec_fn=no_room)
     assert lines(done)[-1]["person"] == "Walker A"
+
+
+def test_a_full_disk_stops_no_reading_even_of_the_first_format(home, tmp_path):
+    before = first_format(home).read_bytes()
+
+    def full(*arguments):
+        return cli(*arguments, "--json", "--segmenter", "motion", preexec_fn=no_writing)
+
+    def no_writing():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+
+    assert lines(full("identify", WALK_A))[0]["person"] == "Walker A"
+    assert lines(full("run", "--headless", "--camera", WALK_A))[-1]["person"] == "Walker A"
+    assert (home / "gallery.sqlite").read_bytes() == before
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    no_writing()
+    try:
+        gallery = Gallery(home)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with closing(gallery):
+        backups.backup(gallery.store, tmp_path / "backup", None)
+        assert (home / "gallery.sqlite").read_bytes() == before
+        gallery.people.rename("Walker A", "Ada")  # There is room again.
+    assert people() == {"Ada": 1}
+    cli("gallery", "restore", tmp_path / "backup", "--yes")
+    assert people() == {"Walker A": 1}
+
+
+def test_a_closed_gallery_is_not_called_damaged(gallery):
+    gallery.close()
+    for use in (gallery.people.all, lambda: gallery.people.ensure("Dee")):
+        with pytest.raises(GaitwatchError, match="had been closed"):
+            use()
 
 
 def forked(work):
@@ -113,7 +139,6 @@ def test_a_hundred_kills_leave_everything_whole(enrolled, walkers, tmp_path):
 
     def state(folder):
         with closing(Gallery(folder)) as gallery:
-            gallery.tidy(30)
             assert gallery.store.rows("PRAGMA integrity_check") == [("ok",)]
             tables = ("people", "walks", "walk_silhouettes", "embeddings", "models", "audit")
             return [gallery.store.value(f"SELECT count(*) FROM {table}") for table in tables]
@@ -131,7 +156,7 @@ def test_a_hundred_kills_leave_everything_whole(enrolled, walkers, tmp_path):
                             signal.ITIMER_REAL, delay + 1e-6
                         )  # Its default action kills.
 
-                recogniser.gallery.store.db.conn.set_trace_callback(on_statement)
+                recogniser.gallery.store.connection.set_trace_callback(on_statement)
                 action(recogniser)
                 (tmp_path / "steps").write_text(str(next(steps)))
                 time.sleep(0 if fatal_step is None else 5)
@@ -158,8 +183,8 @@ def test_writers_at_once_lose_nothing(home):
         with closing(Gallery(home)) as gallery:
             for number in range(40):
                 gallery.people.ensure(f"{os.getpid()} {number}")
-                gallery.sightings.record(None, "door", None, None)
+                gallery.sightings.record(None, "door")
 
     processes = [forked(write) for _ in range(3)]
     assert [process.join() or process.exitcode for process in processes] == [0, 0, 0]
-    assert len(names()) == len(lines(cli("sightings", "--json"))) == 120
+    assert len(people()) == len(lines(cli("sightings", "--json"))) == 120

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.embedding.model import GaitModel, model_in
-from gaitwatch.gallery.walks import Enrolled
+from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.matching.calibration import Trials
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.scenes import SceneLearner
@@ -17,11 +16,6 @@ from gaitwatch.walks.walk import Walk
 from tests.helpers import STRANGER, WALK_A
 
 TUNING = Tuning(threshold=0.83, typical=0.4)
-
-
-@pytest.fixture(scope="module")
-def model():
-    return GaitModel(model_in({}))
 
 
 def matcher_of(vectors, scene="", means=None):

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.data import command
 from benchmarks.streams import PASSWORD, Server, as_camera_sends
 from gaitwatch.live.service import Service
-from gaitwatch.site.settings import Camera
+from gaitwatch.site.cameras import Camera
 from gaitwatch.sources.feeds import LiveFeed
 from tests.helpers import (
     WALK_A,
@@ -141,7 +141,7 @@ def test_no_password_leaks(enrolled, server, clip):
         process.send_signal(signal.SIGTERM)
         output = "".join(process.communicate(timeout=20))
     assert process.returncode == 0
-    assert json.loads(line)["source"] == url.replace(f":{PASSWORD}", "")
+    assert json.loads(line)["source"] == f"rtsp://127.0.0.1:{server.port}/…"
     assert (
         PASSWORD
         not in line + output + wrong.stderr + cli("doctor", "--camera", url, status=1).stdout

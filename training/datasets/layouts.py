@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gaitwatch.gallery.packed import Label
-from gaitwatch.sources.folder import clips_by_person
+from gaitwatch.sources.people_folder import read_people_folder
 
 FPS = 25.0
 CASIA_A_VIEWS = {"00": 90.0, "45": 45.0, "90": 0.0}  # Its 00 is the side, unlike CASIA-B's.
@@ -59,7 +59,7 @@ def _opengait(root: Path) -> Iterator[Entry]:
 
 
 def _folders(root: Path) -> Iterator[Entry]:
-    for name, clips in clips_by_person(root).items():
+    for name, clips in read_people_folder(root).clips.items():
         for clip in clips:
             view = re.search(r"view(\d{1,3})", clip.name)
             yield Label(name, clip.name, float(view[1]) if view else None, FPS), clip

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -11,17 +11,15 @@ import numpy as np
 
 from gaitwatch.gallery.packed import Label, Packed
 from gaitwatch.segmenting.align import align
-from gaitwatch.segmenting.boxes import Segmenter
+from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.sources.folder import numbered_images, read_mask
 from gaitwatch.support.arrays import Array
-from gaitwatch.support.errors import GaitwatchError
+from gaitwatch.support.errors import GaitwatchError, SetupError
 from gaitwatch.support.threads import cores
-from gaitwatch.walks.clips import video_walks
 from training.datasets.layouts import LAYOUTS, Entry
 from training.datasets.pickles import read_pickle
 
 CASIA_B_SPLITS = {"st": 24, "mt": 62, "lt": 74}  # The last training id
-VIDEO_FPS = 10.0
 CHUNK = 32  # Walks read ahead
 
 
@@ -48,12 +46,11 @@ def split_people(people: set[str], split: str) -> tuple[set[str], set[str]]:
 class Source:
     """A dataset on disk. `skipped` is complete once `walks` has been read through."""
 
-    def __init__(
-        self, root: Path, layout: str, segmenter: Callable[[], Segmenter] | None = None
-    ) -> None:
+    def __init__(self, root: Path, layout: str, recogniser: Recogniser | None = None) -> None:
         if not root.is_dir():
             raise GaitwatchError(f"{root}: no such folder. Check the path.")
-        self._segmenter, self._packed = segmenter, Packed(root) if layout == "packed" else None
+        self._recogniser = recogniser  # For videos
+        self._packed = Packed(root) if layout == "packed" else None
         self._entries = [] if self._packed else list(LAYOUTS[layout].find(root))
         self.labels = self._packed.labels if self._packed else [label for label, _ in self._entries]
         if not self.labels:
@@ -82,19 +79,17 @@ class Source:
     def _read_video(
         self, label: Label, path: Path
     ) -> tuple[list[tuple[Label, Array]], Counter[str]]:
-        assert self._segmenter
-        segmenter = (
-            self._segmenter()
-        )  # Outside the `try`: missing weights are not this clip's fault.
+        assert self._recogniser
         try:
-            found = video_walks(str(path), lambda: segmenter, VIDEO_FPS, lambda _: None)
+            found = self._recogniser.walks_in(path)
+        except SetupError:
+            raise  # Missing weights are not this clip's fault.
         except GaitwatchError:
             return [], Counter(["clips with no usable walk"])
         if len(found.tracks) > 1 or found.company:
             return [], Counter(["clips with several people"])
-        return [
-            (replace(label, fps=VIDEO_FPS), walk.silhouettes) for walk in found.walks
-        ], Counter()
+        label = replace(label, fps=self._recogniser.model.fps)
+        return [(label, walk.silhouettes) for walk in found.walks], Counter()
 
     def walks(self, people: set[str]) -> Iterator[tuple[Label, Array]]:
         if self._packed:

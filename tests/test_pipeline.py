@@ -1,10 +1,12 @@
 import itertools
+import re
 from contextlib import closing
 
 import numpy as np
+import pytest
 
 from gaitwatch.live.service import Service
-from gaitwatch.site.settings import Camera
+from gaitwatch.site.cameras import Camera
 from tests.helpers import STRANGER, WALK_A, WALK_B, cli, frames_of, lines, write_frames
 
 
@@ -25,9 +27,9 @@ def test_one_person_is_never_named_on_two_tracks_at_once(recogniser, tmp_path):
         assert len({r.walk.track for r in results if r.person}) == 1
 
 
-def test_a_name_does_not_follow_a_track_onto_someone_else(recogniser, tmp_path):
-    """The picture cuts to a stranger in the same place. Only the walk itself gives that away."""
-    first, second = frames_of(WALK_B), frames_of(STRANGER)
+@pytest.fixture
+def cut_clip(tmp_path):
+    """Walker B in black: alone, and cut to a stranger in the same place. And the cut's time."""
 
     def in_black(frames):
         return [
@@ -35,16 +37,40 @@ def test_a_name_does_not_follow_a_track_onto_someone_else(recogniser, tmp_path):
             for f in frames
         ]
 
+    first, second = in_black(frames_of(WALK_B)), in_black(frames_of(STRANGER))
     cut = len(first) // 2
-    known = write_frames(tmp_path / "known.mp4", in_black(first)[:cut])
-    recogniser.enroll("Walker B", recogniser.walks_in(known).walks)
-    clip = write_frames(
-        tmp_path / "cut.mp4", in_black(first)[:cut] + in_black(second)[len(second) // 2 :]
+    known = write_frames(tmp_path / "known.mp4", first[:cut])
+    return (
+        known,
+        write_frames(tmp_path / "cut.mp4", first[:cut] + second[len(second) // 2 :]),
+        cut / 25,
     )
+
+
+def test_a_name_does_not_follow_a_track_onto_someone_else(recogniser, cut_clip):
+    known, clip, cut_s = cut_clip
+    recogniser.enroll("Walker B", recogniser.walks_in(known).walks)
     results = results_of(recogniser, clip)
     assert results[0].person == "Walker B"
-    assert all(r.end_s < cut / 25 + 1.3 for r in results if r.person)
+    assert all(r.end_s < cut_s + 1.3 for r in results if r.person)
     assert results[-1].person is None
+
+
+def test_nor_is_that_stranger_enrolled_in_an_empty_gallery(cut_clip):
+    _, clip, cut_s = cut_clip
+    message = cli("enroll", "Bo", clip, "--segmenter", "motion", status=1).stderr
+    (_, first_end), (second_start, _) = re.findall(r"track \d+: ([\d.]+) to ([\d.]+) s", message)
+    assert float(first_end) <= cut_s <= float(second_start)
+
+
+def test_run_and_identify_say_the_same(enrolled, shared, yolo):
+    uncut = next((shared.SHARED / "data" / "kth-uncut").iterdir())
+    cli("enroll", "One", *shared.KTH.glob("person01/d1_[12].mp4"), "--segmenter", "yolo")
+    for clip in (uncut, shared.KTH / "person01" / "d1_3.mp4", shared.STREET):
+        ran = lines(cli("run", "--camera", clip, "--headless", "--json", "--segmenter", "yolo"))
+        identified = lines(cli("identify", clip, "--json", "--segmenter", "yolo"))
+        finals = [{key: line[key] for key in identified[0]} for line in ran if line["final"]]
+        assert sorted(finals, key=str) == sorted(identified, key=str)
 
 
 def test_run_names_early_then_gives_one_final_line(enrolled):
