@@ -1,28 +1,36 @@
-"""Each real and synthetic clip, read once through the product's own pipeline."""
+"""Each real and synthetic clip, read and embedded once through the product's own pipeline."""
 
+import pickle
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import casia_b
 from benchmarks.data import KTH, unpacked
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel
 from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.matching.naming import is_due
 from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.support import paths
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.walks.walk import Walk
+from gaitwatch.support.files import replacing
+from gaitwatch.support.threads import cores
+
+# CASIA-B's walks as takes: six in the same clothes, one with a bag and one in a coat
+CASIA_B_TAKES = {f"nm-0{n}": str(n) for n in range(1, 7)} | {"bg-01": "b", "cl-01": "c"}
 
 
 @dataclass(frozen=True)
 class Clip:
     person: str
     scene: str
-    take: str  # Which walk of that scene
+    take: str  # Which walk of that scene, as one character
     walks: list[Array]  # Longest first. Empty if the clip gave none.
     stages: list[list[Embedding]]  # For each walk: at every interim verdict of `run`, then whole
 
@@ -32,27 +40,27 @@ class Clip:
 
 
 def staged(model: GaitModel, silhouettes: Array) -> list[Embedding]:
-    walk, stages = Walk(0), []
-    for number, frame in enumerate(silhouettes):
-        walk.add(number / model.fps, frame)
-        judged = stages[-1].frames if stages else 0
-        if (walk.is_long_enough and is_due(number + 1, judged)) or number == len(silhouettes) - 1:
-            stages.append(walk.embedding(model))
+    stages: list[Embedding] = []
+    encoded, judged_at = None, 0
+    for frames in range(1, len(silhouettes) + 1):
+        if is_due(frames, judged_at) or frames == len(silhouettes):
+            new = model.encode(silhouettes[judged_at:frames])
+            encoded, judged_at = encoded.then(new) if encoded else new, frames
+            stages.append(model.finish(encoded))
     return stages
 
 
 def embedded(model: GaitModel, clips: Iterable[Clip], interim: bool = True) -> list[Clip]:
     def embed(clip: Clip) -> Clip:
-        return replace(
-            clip, stages=[staged(model, w) if interim else [model.embed(w)] for w in clip.walks]
-        )
+        stages = [staged(model, walk) if interim else [model.embed(walk)] for walk in clip.walks]
+        return replace(clip, stages=stages)
 
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(embed, clips))
 
 
 def read_clips(
-    recogniser: Recogniser, paths: Iterable[Path], name: Callable[[Path], tuple[str, str, str]]
+    recogniser: Recogniser, files: Iterable[Path], name: Callable[[Path], tuple[str, str, str]]
 ) -> list[Clip]:
     def read(path: Path) -> Clip:
         try:
@@ -61,19 +69,55 @@ def read_clips(
             walks = []
         return Clip(*name(path), sorted(walks, key=len, reverse=True), [])
 
-    with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(read, sorted(paths)))
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(read, sorted(files)))
+
+
+def _scene_and_take(path: Path) -> tuple[str, str, str]:
+    return path.parent.name, path.stem[:2], path.stem[-1]
+
+
+def kth_clips(recogniser: Recogniser) -> list[Clip]:
+    return read_clips(recogniser, KTH.glob("*/*.mp4"), _scene_and_take)
 
 
 def real_sets(recogniser: Recogniser) -> dict[str, list[Clip]]:
-    def scene_and_take(path: Path) -> tuple[str, str, str]:
-        return path.parent.name, path.stem[:2], path.stem[-1]
+    """All but CASIA-B, not yet embedded."""
+
+    def folders(archive: str) -> list[Clip]:
+        return read_clips(recogniser, unpacked(archive).glob("*/*"), _scene_and_take)
 
     return {
-        "KTH": read_clips(recogniser, KTH.glob("*/*.mp4"), scene_and_take),
-        "CASIA-A": read_clips(recogniser, unpacked("casia-a.tar.xz").glob("*/*"), scene_and_take),
-        "CASIA-C": read_clips(recogniser, unpacked("casia-c.tar.xz").glob("*/*"), scene_and_take),
+        "KTH": kth_clips(recogniser),
+        "CASIA-A": folders("casia-a.tar.xz"),
+        "CASIA-C": folders("casia-c.tar.xz"),
     }
+
+
+def _casia_b_person(model: GaitModel, views: tuple[int, ...], person: int) -> list[Clip]:
+    path = paths.cache("embeddings", model.hash) / f"{person}-{'-'.join(map(str, views))}.pickle"
+    if not path.exists():
+        clips = [
+            Clip(
+                w.person,
+                str(w.view),
+                CASIA_B_TAKES[w.condition],
+                [],
+                [staged(model, w.silhouettes)],
+            )
+            for w in casia_b.walks([person], CASIA_B_TAKES, views)
+        ]
+        with replacing(path) as partial:
+            partial.write_bytes(pickle.dumps(clips))
+    return pickle.loads(path.read_bytes())
+
+
+def casia_b_clips(
+    model: GaitModel, people: Iterable[int], views: Iterable[int] = casia_b.VIEWS
+) -> list[Clip]:
+    """Embedded, without their silhouettes, and cached for each network. A view is a scene."""
+    read = partial(_casia_b_person, model, tuple(views))
+    return [clip for person in people for clip in read(person)]
 
 
 def pick(clips: list[Clip], scenes: str = "", takes: str = "") -> list[Clip]:
