@@ -1,61 +1,61 @@
 """Events and availability over MQTT. All network work is on paho's own thread."""
 
 import json
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-import paho.mqtt.client as paho
-from paho.mqtt.enums import CallbackAPIVersion
-
+from gaitwatch.outputs.broker_link import BrokerLink
+from gaitwatch.outputs.home_assistant import discovery_messages
 from gaitwatch.site.broker import Mqtt
+from gaitwatch.sources.address import is_file_label
 
-MOST_QUEUED = 100  # Events held for a broker that is away. Later ones are dropped.
+CLEARED = ""  # As a retained payload, it takes a topic off the broker.
 
 
 class Publisher:
     def __init__(self, settings: Mqtt) -> None:
         self._root = settings.topic.rstrip("/")
-        self._states: dict[str, str] = {}
-        self.problem = ""
-        self._client = client = paho.Client(CallbackAPIVersion.VERSION2)
-        if settings.username:
-            client.username_pw_set(settings.username, settings.password)
-        if settings.tls:
-            client.tls_set()
-        client.will_set(f"{self._root}/status", "offline", qos=1, retain=True)
-        client.max_queued_messages_set(MOST_QUEUED)
-        client.reconnect_delay_set(1, 8)
-        client.on_connect, client.on_connect_fail = self._connected, self._unreachable
-        client.connect_async(settings.host, settings.port, keepalive=15)
-        client.loop_start()
+        self._status = f"{self._root}/status"
+        self._discovery = settings.discovery
+        self._retained = {self._status: "online"}  # Sent again on each connection
+        self._link = BrokerLink(settings, self._send_retained)
+        self._link.will_set(self._status, "offline", qos=1, retain=True)
+        self._link.start()
 
-    def _connected(
-        self, client: paho.Client, _data: Any, _flags: Any, reason: Any, _properties: Any
-    ) -> None:
-        self.problem = (
-            f"The MQTT broker refused the connection: {reason}." if reason.is_failure else ""
-        )
-        for topic, state in {f"{self._root}/status": "online", **self._states}.items():
-            client.publish(topic, state, retain=True)
+    @property
+    def problem(self) -> str:
+        return self._link.problem
 
-    def _unreachable(self, *_: Any) -> None:
-        self.problem = "The MQTT broker cannot be reached. Recognition goes on without it."
+    def _send_retained(self) -> None:
+        for topic, payload in self._retained.items():
+            self._link.publish(topic, payload, retain=True)
+
+    def _retain(self, payloads: dict[str, str]) -> None:
+        new = {topic: text for topic, text in payloads.items() if self._retained.get(topic) != text}
+        self._retained = self._retained | new
+        for topic, payload in new.items():
+            self._link.publish(topic, payload, retain=True)
 
     def _topic(self, camera: str, leaf: str) -> str:
         return f"{self._root}/cameras/{quote(camera, safe='')}/{leaf}"
 
+    def _about(self, camera: str, state: str) -> dict[str, str]:
+        payloads = {self._topic(camera, "state"): state}
+        if self._discovery and not is_file_label(camera):  # A file comes and goes.
+            payloads |= discovery_messages(camera, self._status, partial(self._topic, camera))
+        return payloads
+
     def camera_state(self, camera: str, state: str) -> None:
-        topic = self._topic(camera, "state")
-        self._states = self._states | {topic: state}
-        self._client.publish(topic, state, retain=True)
+        self._retain(self._about(camera, state))
+
+    def camera_removed(self, camera: str) -> None:
+        self._retain(dict.fromkeys(self._about(camera, CLEARED), CLEARED))
 
     def sighting(self, record: dict[str, Any]) -> None:
-        self._client.publish(self._topic(record["camera"], "sighting"), json.dumps(record), qos=1)
+        self._link.publish(self._topic(record["camera"], "sighting"), json.dumps(record), qos=1)
 
     def close(self) -> None:
-        connected = self._client.is_connected()
-        if connected:
-            self._client.publish(f"{self._root}/status", "offline", qos=1, retain=True)
-        self._client.disconnect()
-        if connected:  # Otherwise its thread may be waiting on a dead host; it ends by itself.
-            self._client.loop_stop()
+        if self._link.is_connected():
+            self._link.publish(self._status, "offline", qos=1, retain=True)
+        self._link.stop()
