@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.accuracy import Judge, rank_protocols
+from benchmarks.accuracy import matcher_of, rank_one, rank_protocols
 from benchmarks.data import gaitwatch, print_table, use_shared_weights
 from benchmarks.samples import Clip, embedded, pick, real_sets, synthetic_clips
 from gaitwatch.cli.options import prepared_bundle
@@ -55,20 +55,20 @@ def trained(number: int, changes: dict[str, object], home: str) -> GaitModel:
     return GaitModel(read_model(out / "model"))
 
 
-def scores(judge: Judge, sets: dict[str, list[Clip]]) -> Iterator[str]:
-    sets = {name: embedded(judge.model, clips, interim=False) for name, clips in sets.items()}
+def scores(model: GaitModel, sets: dict[str, list[Clip]]) -> Iterator[str]:
+    sets = {name: embedded(model, clips, interim=False) for name, clips in sets.items()}
     unseen = sets["synthetic"]
     views = itertools.permutations(("front", "diagonal", "side"), 2)
-    groups = [[(pick(unseen, a), pick(unseen, b), []) for a, b in views]]
-    protocols = [
-        (name, searches) for name, searches in rank_protocols(sets) if "learnt" not in name
-    ]
+    groups = [[(pick(unseen, a), pick(unseen, b)) for a, b in views]]
+    protocols = [(name, own) for name, own in rank_protocols(sets) if "beside" not in name]
     groups += [
         [s for name, own in protocols if name.startswith(start) for s in own]
         for start in COLUMNS.values()
     ]
     for searches in groups:
-        hits = [hit for search in searches for _, hit in judge.rank_one(*search)]
+        hits = [
+            hit for held, probes in searches for _, hit in rank_one(matcher_of(model, held), probes)
+        ]
         yield f"{100 * np.mean(hits):.0f}"
 
 
@@ -83,7 +83,7 @@ def main() -> None:
         }
         sets = real_sets(recogniser) | {"synthetic": synthetic_clips(range(50), shots)}
         rows = (
-            [name, *scores(Judge(trained(number, changes, home)), sets)]
+            [name, *scores(trained(number, changes, home), sets)]
             for number, (name, changes) in enumerate(VARIANTS.items())
         )
         print_table(("Rank-1, %", "Synthetic, across views", *COLUMNS), rows)

@@ -1,18 +1,21 @@
-"""The whole accuracy table, beside the gait-energy-image baseline.
+"""The model card's rank-1 and naming tables, beside the gait-energy-image baseline.
 
 Clips go through the same reader, model and matcher as `enroll` and `identify`, with default
-settings. They are read once, since the table needs hundreds of galleries.
+settings. They are read once, since the tables need hundreds of galleries.
 """
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks import casia_b
 from benchmarks.data import PETS, STREET, print_table, use_shared_weights
 from benchmarks.samples import (
     Clip,
+    casia_b_clips,
     embedded,
     enrolled,
     pick,
@@ -20,29 +23,27 @@ from benchmarks.samples import (
     real_sets,
     synthetic_clips,
 )
+from benchmarks.simulation import Passers, Tally
 from gaitwatch.cli.options import prepared_bundle
 from gaitwatch.embedding.model import GaitModel
-from gaitwatch.gallery.learnt import SceneMeans
-from gaitwatch.matching.matcher import Matcher
-from gaitwatch.matching.scenes import taught_means
-from gaitwatch.matching.tuning import Tuning
+from gaitwatch.matching.fitting import validate_fit
+from gaitwatch.matching.matcher import Learnt, Matcher, Probes
 from gaitwatch.site.recogniser import Recogniser
 
-GALLERIES = 10  # Drawn for each size above one
+GALLERIES = 20  # Drawn for each row of the naming table
+RETRAINED_ON = range(1, 13)  # CASIA-B's people
 Trial = tuple[str, float]  # The probe's person, and 1 or 0
-Search = tuple[list[Clip], list[Clip], list[Clip]]  # Enrolled, probes, unlabelled
+Search = tuple[list[Clip], list[Clip]]  # Enrolled, and probes
+Sets = dict[str, list[Clip]]
 
 
-def summary(trials: list[Trial], decimals: int = 0) -> str:
+def summary(trials: list[Trial]) -> str:
     """The rate, with a 95% interval from resampling people, whose walks are not independent."""
     people, owners = np.unique([person for person, _ in trials], return_inverse=True)
     hits, counts = np.bincount(owners, [hit for _, hit in trials]), np.bincount(owners)
     draws = np.random.default_rng(0).integers(len(people), size=(2000, len(people)))
     low, high = np.percentile(100 * hits[draws].sum(1) / counts[draws].sum(1), [2.5, 97.5])
-    return (
-        f"{100 * hits.sum() / counts.sum():.{max(decimals, 1)}f} ({low:.{decimals}f} to "
-        f"{high:.{decimals}f})"
-    )
+    return f"{100 * hits.sum() / counts.sum():.1f} ({low:.0f} to {high:.0f})"
 
 
 def baseline(gallery: list[Clip], probes: list[Clip]) -> list[Trial]:
@@ -54,234 +55,146 @@ def baseline(gallery: list[Clip], probes: list[Clip]) -> list[Trial]:
     def nearest(clip: Clip) -> str:
         return rows[((images - clip.walks[0].mean(axis=0)) ** 2).sum((1, 2)).argmin()][0]
 
-    return [
-        (c.person, bool(c.walks) and nearest(c) == c.person) for c in probes if c.person in known
-    ]
+    mated = (clip for clip in probes if clip.person in known)
+    return [(clip.person, bool(clip.walks) and nearest(clip) == clip.person) for clip in mated]
 
 
-class Judge:
-    def __init__(self, model: GaitModel) -> None:
-        self.model, self.tuning = model, Tuning.load({}, model, None, None)
-
-    def taught(self, unlabelled: list[Clip]) -> SceneMeans:
-        means = {}
-        for scene in {clip.scene for clip in unlabelled}:
-            walks = [e for clip in pick(unlabelled, scene) for e in clip.embeddings]
-            own, _ = taught_means(walks, self.model.thresholds["typical"])
-            means |= {(scene, view): value for view, value in own.items()}
-        return means
-
-    def matcher(self, gallery: list[Clip], means: SceneMeans) -> Matcher:
-        return Matcher(self.model, enrolled(gallery), means, self.tuning)
-
-    def rank_one(
-        self, gallery: list[Clip], probes: list[Clip], unlabelled: list[Clip]
-    ) -> list[Trial]:
-        """A probe with no walk is a miss. One whose person is not enrolled is left out."""
-        matcher = self.matcher(gallery, self.taught(unlabelled))
-        return [
-            (
-                c.person,
-                bool(c.walks)
-                and matcher.match(c.embeddings[0], c.scene).candidates[0].id == c.person,
-            )
-            for c in probes
-            if (c.person, c.person) in matcher.enrolled.people
-        ]
-
-    def names(
-        self, galleries: list[list[Clip]], probes: list[Clip], means: SceneMeans
-    ) -> tuple[list[Trial], list[Trial]]:
-        """For each walk: was it ever given a wrong name? For each enrolled person's clip: named?"""
-        wrong, named = [], []
-        for gallery in galleries:
-            matcher = self.matcher(gallery, means)
-            for clip in probes:
-                said = [
-                    [matcher.match(e, clip.scene).named for e in stages] for stages in clip.stages
-                ]
-                wrong += [
-                    (clip.person, any(n and n.id != clip.person for n in walk)) for walk in said
-                ]
-                if (clip.person, clip.person) in matcher.enrolled.people:
-                    named.append(
-                        (clip.person, bool(said and said[0][-1] and said[0][-1].id == clip.person))
-                    )
-        return wrong, named
+def matcher_of(model: GaitModel, gallery: list[Clip], learnt: Learnt | None = None) -> Matcher:
+    """Enrolled without `--scene`."""
+    return Matcher(model, enrolled([replace(clip, scene="") for clip in gallery]), learnt)
 
 
-def galleries_of(size: int, clips: list[Clip]) -> list[list[Clip]]:
-    people, rng = sorted({c.person for c in clips if c.walks}), np.random.default_rng(0)
-    groups = (
-        [[p] for p in people]
-        if size == 1
-        else [rng.permutation(people)[:size] for _ in range(GALLERIES)]
-    )
-    return [[clip for clip in clips if clip.person in group] for group in groups]
+def rank_one(matcher: Matcher, probes: list[Clip]) -> list[Trial]:
+    """A probe with no walk is a miss. One whose person is not enrolled is left out."""
+    ids = [person for person, _ in matcher.enrolled.people]
+    mated = [clip for clip in probes if clip.person in ids]
+    usable = [clip for clip in mated if clip.stages]
+    first = matcher.compare(Probes.of([clip.embeddings[0] for clip in usable])).people[:, 0]
+    hits = [(clip.person, ids[i] == clip.person) for clip, i in zip(usable, first, strict=True)]
+    return hits + [(clip.person, False) for clip in mated if not clip.stages]
 
 
-def rank_protocols(sets: dict[str, list[Clip]]) -> Iterator[tuple[str, list[Search]]]:
+def rank_protocols(sets: Sets) -> Iterator[tuple[str, list[Search]]]:
     kth, a, c = sets["KTH"], sets["CASIA-A"], sets["CASIA-C"]
-    changes, views = {"diagonal": "d2", "other clothes": "d3", "indoors": "d4"}, ("00", "45", "90")
-    yield "KTH, same scenes", [(pick(kth, takes="12"), pick(kth, takes="34"), [])]
-    for name, scene in changes.items():
-        yield f"KTH, enrolled in d1, {name}", [(pick(kth, "d1"), pick(kth, scene), [])]
-    for name, scene in changes.items():  # Each person is probed with scenes learnt from the rest.
-        searches = [
-            (
-                pick(kth, "d1"),
-                [x for x in pick(kth, scene) if x.person == p],
-                [x for x in pick(kth, f"d1 {scene}") if x.person != p],
-            )
-            for p in sorted({clip.person for clip in kth})
-        ]
-        yield f"KTH, scenes learnt, {name}", searches
-    yield "CASIA-A, same view", [(pick(a, v, "12"), pick(a, v, "34"), []) for v in views]
-    for name, unlabelled in (("", []), (", views learnt", pick(a, takes="12"))):
-        pairs = itertools.permutations(views, 2)
-        yield (
-            f"CASIA-A, across views{name}",
-            [(pick(a, u, "12"), pick(a, v, "34"), unlabelled) for u, v in pairs],
-        )
+    yield "KTH, same scenes", [(pick(kth, takes="12"), pick(kth, takes="34"))]
+    for name, scene in {"diagonal": "d2", "other clothes": "d3", "indoors": "d4"}.items():
+        yield f"KTH, enrolled in d1, {name}", [(pick(kth, "d1"), pick(kth, scene))]
+    people, searches = sorted({clip.person for clip in kth}), []
+    for regulars in (people[: len(people) // 2], people[len(people) // 2 :]):
+        held = [clip for clip in kth if clip.person in regulars or clip.scene == "d1"]
+        searches.append((held, [x for x in pick(kth, "d2 d3 d4") if x.person not in regulars]))
+    yield "KTH, enrolled in d1, beside others from every scene", searches
+    views = ("00", "45", "90")
+    yield "CASIA-A, same view", [(pick(a, v, "12"), pick(a, v, "34")) for v in views]
+    pairs = itertools.permutations(views, 2)
+    yield "CASIA-A, across views", [(pick(a, u, "12"), pick(a, v, "34")) for u, v in pairs]
     for name, kind in (("fast", "fq"), ("slow", "fs"), ("bag", "fb")):
-        yield f"CASIA-C, {name}", [(pick(c, "fn", "01"), pick(c, kind), [])]
+        yield f"CASIA-C, {name}", [(pick(c, "fn", "01"), pick(c, kind))]
 
 
-def rank_rows(
-    judge: Judge, protocols: Iterator[tuple[str, list[Search]]]
-) -> Iterator[list[object]]:
-    for name, searches in protocols:
-        ours = [trial for search in searches for trial in judge.rank_one(*search)]
-        theirs = [trial for search in searches for trial in baseline(*search[:2])]
+def door_protocols(model: GaitModel) -> Iterator[tuple[str, list[Search]]]:
+    shots = {"side": (90, 3, 8, 8, 2), "door": (0, 20, 40, 5, 4)}
+    clips = embedded(model, synthetic_clips(range(50), shots), interim=False)
+    yield "Synthetic: from the side to a door camera", [(pick(clips, "side"), pick(clips, "door"))]
+    at_the_door = pick(clips, "door", "12"), pick(clips, "door", "34")
+    yield "Synthetic: enrolled at the door camera", [at_the_door]
+
+
+def rank_rows(model: GaitModel, sets: Sets) -> Iterator[list[object]]:
+    for name, searches in itertools.chain(rank_protocols(sets), door_protocols(model)):
+        ours = [t for held, probes in searches for t in rank_one(matcher_of(model, held), probes)]
+        theirs = [trial for search in searches for trial in baseline(*search)]
         yield [name, len(ours), summary(theirs).split()[0], summary(ours)]
 
 
-def naming_protocols(sets: dict[str, list[Clip]]) -> dict[str, Search]:
-    kth, a, c = sets["KTH"], sets["CASIA-A"], sets["CASIA-C"]
-    return {
-        "KTH, same scenes": (pick(kth, takes="12"), pick(kth, takes="34"), pick(kth, takes="12")),
-        "KTH, enrolled in d1 only": (pick(kth, "d1"), pick(kth, "d2 d3 d4"), kth),
-        "CASIA-A, all views": (pick(a, takes="12"), pick(a, takes="34"), pick(a, takes="12")),
-        "CASIA-A, enrolled from the side": (
-            pick(a, "00", "12"),
-            pick(a, takes="34"),
-            pick(a, takes="12"),
-        ),
-        "CASIA-A, front or back only": (
-            pick(a, "90", "12"),
-            pick(a, "90", "34"),
-            pick(a, "90", "12"),
-        ),
-        "CASIA-C": (pick(c, "fn", "01"), pick(c, "fq fs fb"), c),
+def casia_b_rows(model: GaitModel, clips: list[Clip]) -> Iterator[list[object]]:
+    """One search for each pair of views, with identical views left out."""
+    others = matcher_of(model, casia_b_clips(model, RETRAINED_ON))
+    retrained = validate_fit(others).learnt
+    for name, learnt in (("As shipped", None), ("After `retrain` on 12 other people", retrained)):
+        trials: dict[str, list[Trial]] = {"56": [], "b": [], "c": []}
+        for view in map(str, casia_b.VIEWS):
+            matcher = matcher_of(model, pick(clips, view, "1234"), learnt)
+            for takes, own in trials.items():
+                own += rank_one(matcher, [c for c in pick(clips, takes=takes) if c.scene != view])
+        yield [name, *map(summary, trials.values())]
+
+
+def _tally(model: GaitModel, galleries: list[list[Clip]], passing: list[Clip]) -> Tally:
+    tally, passers = Tally(), Passers(passing, "".join(clip.take for clip in passing))
+    for gallery in galleries:
+        passers.add_to([tally], matcher_of(model, gallery))
+    return tally
+
+
+def naming_rows(model: GaitModel, sets: Sets, b: list[Clip]) -> Iterator[list[object]]:
+    """Ten people are enrolled, with two walks in each view."""
+    kth, side = sets["KTH"], pick(b, "90", "12")
+    three_ways, between = pick(b, "0 90 180", "12"), "18 36 54 72 108 126 144 162"
+    protocols = {
+        "CASIA-B, from the side, with a bag": (side, pick(b, "90", "b")),
+        "CASIA-B, from the side, in a coat": (side, pick(b, "90", "c")),
+        "CASIA-B, enrolled from the side, other views": (side, pick(b, f"0 {between} 180", "56")),
+        "CASIA-B, from the front, side and back, other views": (three_ways, pick(b, between, "56")),
+        "KTH, enrolled in d1, other scenes": (pick(kth, "d1", "12"), pick(kth, "d2 d3 d4")),
     }
-
-
-def naming_rows(judge: Judge, sets: dict[str, list[Clip]]) -> Iterator[list[object]]:
-    for name, (gallery, probes, unlabelled) in naming_protocols(sets).items():
-        half = len({clip.person for clip in gallery}) // 2
-        for learnt, means in (("no", {}), ("yes", judge.taught(unlabelled))):
-            results = [
-                judge.names(galleries_of(size, gallery), probes, means) for size in (1, 5, half)
-            ]
-            yield [
-                name,
-                learnt,
-                *(summary(w, 2) for w, _ in results),
-                *(summary(results[i][1]) for i in (0, 2)),
-            ]
-
-
-def stress_rows(
-    judge: Judge, recogniser: Recogniser, sets: dict[str, list[Clip]]
-) -> Iterator[list[object]]:
-    def row(
-        name: str, gallery: list[list[Clip]], probes: list[Clip], means: SceneMeans
-    ) -> list[object]:
-        wrong, named = judge.names(gallery, probes, means)
-        return [
+    rng = np.random.default_rng(0)
+    for name, (held, passing) in protocols.items():
+        people = sorted({clip.person for clip in held})
+        groups = (rng.permutation(people)[:10] for _ in range(GALLERIES))
+        tally = _tally(model, [[c for c in held if c.person in g] for g in groups], passing)
+        yield [
             name,
-            f"{sum(hit for _, hit in wrong):.0f} of {len(wrong)}",
-            summary(named).split()[0] if named else "",
+            *(f"{100 * n / tally.alike:.0f}" for n in (tally.alike_first, tally.alike_named)),
         ]
 
-    crowds = embedded(
-        judge.model, read_clips(recogniser, (PETS, STREET), lambda p: (p.stem, p.stem, ""))
-    )
-    for name, clips in sets.items():
-        yield row(f"Crowd videos against all of {name}", [clips], crowds, {})
-        yield row(f"Crowd videos against each one of {name}", galleries_of(1, clips), crowds, {})
-    kth = sets["KTH"]
-    for count in (1, 2):  # What the learner refuses to store, forced on the matcher
-        few = [c for c in kth if c.person in sorted({c.person for c in kth})[:count]]
-        means = {
-            (s, 0): (enrolled(pick(few, s)).vectors.mean(axis=0), 5.0)
-            for s in {c.scene for c in few}
-        }
-        yield row(
-            f"KTH, half enrolled, scene means forced from {count}",
-            galleries_of(6, pick(kth, takes="12")),
-            pick(kth, takes="34"),
-            means,
-        )
+
+def stress_rows(recogniser: Recogniser, sets: Sets) -> Iterator[list[object]]:
+    model = recogniser.model
+
+    def row(name: str, galleries: list[list[Clip]], passing: list[Clip]) -> list[object]:
+        tally = _tally(model, galleries, passing)
+        named = f"{100 * tally.alike_named / tally.alike:.0f}" if tally.alike else ""
+        return [name, f"{tally.strangers_named} of {tally.strangers:,}", named]
+
+    crowds = embedded(model, read_clips(recogniser, (PETS, STREET), lambda p: (p.stem, "", "1")))
+    everyone = [clip for clips in sets.values() for clip in clips]
+    people = sorted({clip.person for clip in everyone if clip.stages})
+    each = [[clip for clip in everyone if clip.person == person] for person in people]
+    yield row("Crowd videos, against everyone in KTH, CASIA-A and CASIA-C", [everyone], crowds)
+    yield row("Crowd videos, against each of those people alone", each, crowds)
     many = synthetic_clips(range(1600), {"side": (90, 3, 8, 8, 3)})
-    held = embedded(judge.model, pick(many[:3000], takes="12"), interim=False)
-    probes = embedded(judge.model, pick(many, takes="3"))
-    for size in (10, 100, 1000):
-        yield row(
-            f"Synthetic, {size:,} enrolled: 600 strangers", [held[: 2 * size]], probes[1000:], {}
-        )
-        yield row(
-            f"Synthetic, {size:,} enrolled: their own walks", [held[: 2 * size]], probes[:size], {}
-        )
+    held = embedded(model, pick(many[:3000], takes="12"), interim=False)
+    passing = embedded(model, pick(many, takes="3"))
+    for size in (100, 1000):
+        own_and_strangers = passing[:size] + passing[1000:]
+        yield row(f"Synthetic, {size:,} enrolled", [held[: 2 * size]], own_and_strangers)
 
 
-def door_protocols(judge: Judge) -> Iterator[tuple[str, list[Search]]]:
-    shots = {"side": (90, 3, 8, 8, 2), "door": (0, 20, 40, 5, 4)}
-    clips = embedded(judge.model, synthetic_clips(range(100), shots), interim=False)
-    own, others = clips[:300], clips[300:]
-    yield "Synthetic, 50 people: side to door camera", [(pick(own, "side"), pick(own, "door"), [])]
-    yield "The same, scenes learnt from 50 others", [(pick(own, "side"), pick(own, "door"), others)]
-    yield (
-        "The same, enrolled at the door camera",
-        [(pick(own, "door", "12"), pick(own, "door", "34"), [])],
-    )
-
-
-def seconds_to_name(judge: Judge, kth: list[Clip]) -> float:
+def seconds_to_name(model: GaitModel, kth: list[Clip]) -> float:
     """The median, from a walk's first usable frame. One that is never named counts as endless."""
-    matcher = judge.matcher(pick(kth, takes="12"), {})
-    named = [
-        [e for e in c.stages[0] if matcher.match(e).named] if c.stages else []
-        for c in pick(kth, takes="34")
-    ]
-    return float(np.median([own[0].frames / judge.model.fps if own else np.inf for own in named]))
+    matcher = matcher_of(model, pick(kth, takes="12"))
+
+    def seconds(clip: Clip) -> float:
+        stages = clip.stages[0] if clip.stages else []
+        return next((s.frames / model.fps for s in stages if matcher.match(s).named), np.inf)
+
+    return float(np.median([seconds(clip) for clip in pick(kth, takes="34")]))
 
 
 def main() -> None:
     use_shared_weights()
     with TemporaryDirectory() as home, Recogniser(home, None, prepared_bundle) as recogniser:
-        recogniser.segmenter()
-        judge = Judge(recogniser.model)
-        sets = {name: embedded(judge.model, clips) for name, clips in real_sets(recogniser).items()}
-        protocols = itertools.chain(rank_protocols(sets), door_protocols(judge))
+        model = recogniser.model
+        sets = {name: embedded(model, clips) for name, clips in real_sets(recogniser).items()}
+        b = casia_b_clips(model, casia_b.FOR_REPORTING)
+        print_table(("CASIA-B across views, %", "Normal", "Bag", "Coat"), casia_b_rows(model, b))
+        print_table(("Rank-1, %", "Probes", "Baseline", "Gaitwatch"), rank_rows(model, sets))
+        print_table(("Ten enrolled, %", "Right person first", "Named"), naming_rows(model, sets, b))
         print_table(
-            ("Rank-1, %", "Probes", "Baseline", "Gaitwatch (95% interval)"),
-            rank_rows(judge, protocols),
+            ("Stress", "Strangers named", "Enrolled named, %"), stress_rows(recogniser, sets)
         )
-        header = (
-            "%",
-            "Scenes learnt",
-            "Wrong name, gallery of 1",
-            "of 5",
-            "of half",
-            "Named, gallery of 1",
-            "of half",
-        )
-        print_table(header, naming_rows(judge, sets))
-        print_table(
-            ("Stress", "Walks given a wrong name", "Named, %"), stress_rows(judge, recogniser, sets)
-        )
-        print(f"KTH, first usable frame to name: {seconds_to_name(judge, sets['KTH']):.1f} s")
+        print(f"KTH, first usable frame to name: {seconds_to_name(model, sets['KTH']):.1f} s")
 
 
 if __name__ == "__main__":

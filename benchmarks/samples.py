@@ -13,6 +13,7 @@ from benchmarks import casia_b
 from benchmarks.data import KTH, unpacked
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel
+from gaitwatch.embedding.running import RunningEmbedding, embed
 from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.matching.naming import is_due
 from gaitwatch.site.recogniser import Recogniser
@@ -40,23 +41,20 @@ class Clip:
 
 
 def staged(model: GaitModel, silhouettes: Array) -> list[Embedding]:
-    stages: list[Embedding] = []
-    encoded, judged_at = None, 0
+    running, stages = RunningEmbedding(model), list[Embedding]()
     for frames in range(1, len(silhouettes) + 1):
-        if is_due(frames, judged_at) or frames == len(silhouettes):
-            new = model.encode(silhouettes[judged_at:frames])
-            encoded, judged_at = encoded.then(new) if encoded else new, frames
-            stages.append(model.finish(encoded))
+        if frames == len(silhouettes) or is_due(frames, stages[-1].frames if stages else 0):
+            stages.append(running.of(silhouettes[:frames]))
     return stages
 
 
 def embedded(model: GaitModel, clips: Iterable[Clip], interim: bool = True) -> list[Clip]:
-    def embed(clip: Clip) -> Clip:
-        stages = [staged(model, walk) if interim else [model.embed(walk)] for walk in clip.walks]
+    def with_stages(clip: Clip) -> Clip:
+        stages = [staged(model, walk) if interim else [embed(model, walk)] for walk in clip.walks]
         return replace(clip, stages=stages)
 
     with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(embed, clips))
+        return list(pool.map(with_stages, clips))
 
 
 def read_clips(
@@ -132,13 +130,16 @@ def pick(clips: list[Clip], scenes: str = "", takes: str = "") -> list[Clip]:
 def enrolled(clips: list[Clip]) -> Enrolled:
     rows = sorted(((c, e) for c in clips for e in c.embeddings), key=lambda row: row[0].person)
     people, owners = np.unique([clip.person for clip, _ in rows], return_inverse=True)
+    embeddings = [embedding for _, embedding in rows]
     return Enrolled(
-        np.arange(len(rows)),
-        owners,
-        np.array([clip.scene for clip, _ in rows], object),
-        np.array([embedding.view for _, embedding in rows], float),
-        np.array([embedding.vector for _, embedding in rows]),
-        [(person, person) for person in people.tolist()],
+        walks=np.arange(len(rows)),
+        owners=owners,
+        scenes=np.array([clip.scene for clip, _ in rows], object),
+        frames=np.array([embedding.frames for embedding in embeddings]),
+        views=np.array([embedding.view for embedding in embeddings], float),
+        spreads=np.array([embedding.spread for embedding in embeddings]),
+        vectors=np.array([embedding.vector for embedding in embeddings]),
+        people=[(person, person) for person in people.tolist()],
     )
 
 

@@ -16,7 +16,6 @@ from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel, model_in
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.walks import pack
-from gaitwatch.matching.tuning import unit
 from gaitwatch.support import paths
 from gaitwatch.support.files import replacing
 
@@ -104,7 +103,7 @@ def fill_gallery(home: Path, people: int, walks: int, sightings: int = 0) -> Non
     with closing(Gallery(home)) as gallery, gallery.store.writing() as db:
         for number in range(people):
             person = gallery.people.ensure(f"Person {number}")
-            for vector in unit(rng.standard_normal((walks, size), "f4")):
+            for vector in rng.standard_normal((walks, size), "f4"):
                 row = {
                     "digest": rng.bytes(8).hex(),
                     "scene": "",
@@ -114,7 +113,9 @@ def fill_gallery(home: Path, people: int, walks: int, sightings: int = 0) -> Non
                 }
                 walk = gallery.store.insert("walks", person=person, **row)
                 gallery.store.insert("walk_silhouettes", walk=walk, data=blob)
-                gallery.embeddings.put(model.hash, {walk: Embedding(vector, 90, 20)})
+                gallery.embeddings.put(
+                    model.hash, {walk: Embedding(vector / np.linalg.norm(vector), 90, 20, 0.1)}
+                )
         rows = ((now - n, f"Camera {n % 4}") for n in range(sightings))
         db.conn.executemany(
             "INSERT INTO sightings (time, camera, status) VALUES (?, ?, 'stranger')", rows

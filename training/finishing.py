@@ -2,8 +2,8 @@
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
-from gaitwatch.matching.whitening import nearest_others
 from training.batches import NO_LABEL, Batches
 from training.networks.network import GaitNetwork
 from training.recipe import Recipe
@@ -38,7 +38,9 @@ def typical_distance(network: GaitNetwork, batches: Batches) -> float:
             for walk in walks[known]
         ]
         people.append(numbers[known])
-    return max(float(np.median(nearest_others(np.array(vectors), np.concatenate(people)))), 1e-6)
+    unit, owners = F.normalize(torch.tensor(np.array(vectors))).numpy(), np.concatenate(people)
+    nearest_other = np.where(owners[:, None] == owners, np.inf, 1 - unit @ unit.T).min(axis=1)
+    return max(float(np.median(nearest_other)), 1e-6)
 
 
 def finish(network: GaitNetwork, recipe: Recipe, batches: Batches) -> Recipe:

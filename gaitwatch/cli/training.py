@@ -120,7 +120,7 @@ def train(
     out = out or Path("runs") / Path(recipe).stem
 
     from exporters.gait import export_gait
-    from gaitwatch.gallery.packed import Packed
+    from gaitwatch.gallery.packed import TRAINED_ON, Packed
     from training.datasets.reading import split_people
     from training.train import train as fit
 
@@ -128,6 +128,7 @@ def train(
     people, _ = split_people({label.person for label in packed.labels}, plan.data.split)
     if fit(plan, packed, people, out, device, devices, nodes):
         error = export_gait(out / "model", [packed.walk(i) for i in range(min(len(packed), 4))])
+        (out / "model" / TRAINED_ON).write_text(jsonlib.dumps(sorted(people)), encoding="utf-8")
         say(f"Wrote {out / 'model'}. Its ONNX files differ from PyTorch by at most {error:.1e}.")
 
 

@@ -14,6 +14,7 @@ class Embedding:
     vector: Array  # Unit length, and the same for a walk and its mirror image
     view: float | None  # Degrees: 0 towards the camera, 90 walking to the picture's left
     frames: int
+    spread: float = 0.0  # The distance between two interleaved halves of the walk
 
 
 def view_groups(views: Array) -> Array:

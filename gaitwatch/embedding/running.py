@@ -1,7 +1,8 @@
-"""The embedding of a walk that is still growing. Each frame is encoded once."""
+"""The embedding of a walk that may still be growing. Each frame is encoded once."""
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -14,28 +15,38 @@ PIECE = 3  # Frames encoded together
 WINDOW_PIECES = 3
 WINDOW = PIECE * WINDOW_PIECES  # Frames: about one stride
 
+Frames = Sequence[Array] | Array
+
+
+def _joined(earlier: Encoded | None, later: Encoded) -> Encoded:
+    return earlier.then(later) if earlier else later
+
 
 class RunningEmbedding:
     def __init__(self, model: GaitModel) -> None:
         self.model = model
+        self._pieces = 0
         self._whole: Encoded | None = None
+        self._halves: list[Encoded | None] = [None, None]  # The even pieces, and the odd ones
         self._latest: deque[Encoded] = deque(maxlen=WINDOW_PIECES)
-        self._windows: deque[Array] = deque(maxlen=WINDOW_PIECES + 1)  # One a piece
+        self._windows: deque[Array] = deque(maxlen=WINDOW_PIECES + 1)  # One for each piece
 
-    @property
-    def _done(self) -> int:
-        return len(self._whole) if self._whole else 0
+    def _take_piece(self, frames: Frames) -> bool:
+        """Encode the next piece, if all its frames have come."""
+        start, half = self._pieces * PIECE, self._pieces % 2
+        if start + PIECE > len(frames):
+            return False
+        piece = self.model.encode(np.array(frames[start : start + PIECE]))
+        self._pieces += 1
+        self._whole = _joined(self._whole, piece)
+        self._halves[half] = _joined(self._halves[half], piece)
+        self._latest.append(piece)
+        return True
 
-    def _encode(self, frames: Sequence[Array]) -> Encoded:
-        return self.model.encode(np.array(frames))
-
-    def change(self, frames: Sequence[Array]) -> float:
+    def change(self, frames: Frames) -> float:
         """How far the newest window lies from the one before it. Zero where nothing is new."""
         distance = 0.0
-        while self._done + PIECE <= len(frames):
-            piece = self._encode(frames[self._done : self._done + PIECE])
-            self._whole = self._whole.then(piece) if self._whole else piece
-            self._latest.append(piece)
+        while self._take_piece(frames):
             if len(self._latest) == WINDOW_PIECES:
                 window = reduce(Encoded.then, self._latest)
                 self._windows.append(self.model.finish(window).vector)
@@ -43,9 +54,25 @@ class RunningEmbedding:
                 distance = 1 - float(self._windows[0] @ self._windows[-1])
         return distance
 
-    def of(self, frames: Sequence[Array]) -> Embedding:
+    def of(self, frames: Frames) -> Embedding:
         """The embedding of all the frames so far."""
-        pieces = [self._whole] if self._whole else []
-        if len(frames) > self._done:
-            pieces.append(self._encode(frames[self._done :]))
-        return self.model.finish(reduce(Encoded.then, pieces))
+        while self._take_piece(frames):
+            pass
+        whole, (even, odd) = self._whole, self._halves
+        rest = frames[self._pieces * PIECE :]
+        if len(rest):
+            last = self.model.encode(np.array(rest))
+            whole = _joined(whole, last)
+            even, odd = (
+                (even, _joined(odd, last)) if self._pieces % 2 else (_joined(even, last), odd)
+            )
+        assert whole and even
+        if odd is None:
+            return self.model.finish(whole)
+        alike = self.model.finish(even).vector @ self.model.finish(odd).vector
+        return replace(self.model.finish(whole), spread=1 - float(alike))
+
+
+def embed(model: GaitModel, silhouettes: Array) -> Embedding:
+    """A whole walk's embedding, with its spread."""
+    return RunningEmbedding(model).of(silhouettes)

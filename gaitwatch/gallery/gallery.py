@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gaitwatch.gallery.backups import set_aside_holding
 from gaitwatch.gallery.embeddings import Embeddings
-from gaitwatch.gallery.learnt import Scenes, SiteModels
+from gaitwatch.gallery.learnt import Calibrations, Scenes, SiteModels
 from gaitwatch.gallery.people import People
 from gaitwatch.gallery.retention import Retention
 from gaitwatch.gallery.sightings import PAGE, Sightings
@@ -36,6 +36,7 @@ class Gallery:
         self.sightings = Sightings(self.store, self.walks)
         self.retention = Retention(self.store)
         self.scenes = Scenes(self.store)
+        self.calibrations = Calibrations(self.store)
         self.models = SiteModels(self.store)
         self.store.finish_erasing()
 

@@ -1,4 +1,8 @@
-"""What a site has learnt: its scenes, and its own models. In the gallery, a switch is atomic."""
+"""What a site has learnt: scenes, a threshold and models. In the gallery, a switch is atomic."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -36,6 +40,28 @@ class Scenes:
             self._store.changed()
 
 
+@dataclass(frozen=True)
+class Calibrated:
+    rate: float  # The share of strangers' walks that the user allows to be named
+    reach: float  # What that came to,
+    network: str  # under the network with this hash
+
+
+class Calibrations:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def latest(self) -> Calibrated | None:
+        stored = self._store.meta("calibration")
+        return Calibrated(**json.loads(stored)) if stored else None
+
+    def keep(self, calibrated: Calibrated) -> None:
+        with self._store.writing():
+            self._store.set_meta("calibration", json.dumps(asdict(calibrated)))
+            self._store.audit("calibrate", calibrated.network, f"rate {calibrated.rate:g}")
+            self._store.changed()
+
+
 class SiteModels:
     """A stack of generations, each a set of named files. With none, the shipped model is used."""
 
@@ -59,6 +85,16 @@ class SiteModels:
                 self._store.insert("models", generation=generation, name=name, data=data)
             self._store.audit("model", model, f"generation {generation}")
             self._store.changed()
+
+    def amend(self, files: dict[str, bytes], kept: Sequence[str]) -> None:
+        """Replace the files of the newest generation, all but those named in `kept`."""
+        with self._store.writing():
+            generation = self.generation
+            sql = "DELETE FROM models WHERE generation = ? AND name = ?"
+            for name in self.current().keys() - set(kept):
+                self._store.change(sql, [generation, name])
+            for name, data in files.items():
+                self._store.insert("models", generation=generation, name=name, data=data)
 
     def pop(self, everything: bool = False) -> None:
         with self._store.erasing():

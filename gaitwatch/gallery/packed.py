@@ -14,6 +14,7 @@ from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.files import OWNER_FILE, OWNER_FOLDER, replacing
 
 FRAMES, INDEX = "frames.u8", "index.json"
+TRAINED_ON = "people.json"  # In a model's folder: the labels of the people whom it learnt from
 
 
 @dataclass(frozen=True, slots=True)

@@ -86,6 +86,7 @@ MIGRATIONS = [
     CREATE TABLE meta (key TEXT PRIMARY KEY, value)
     """,
     """
+    ALTER TABLE embeddings ADD COLUMN spread REAL;
     ALTER TABLE walks ADD COLUMN segmenter TEXT NOT NULL DEFAULT '';
     ALTER TABLE sighting_silhouettes ADD COLUMN segmenter TEXT NOT NULL DEFAULT '';
     -- The gallery has seen no time later than its last entry.

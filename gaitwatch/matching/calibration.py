@@ -1,68 +1,82 @@
-"""A threshold from the site's own gallery, by letting each enrolled walk play a stranger."""
+"""How far a name may reach at one site. The site's own walks can shorten that, and no more."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.matching.matcher import LEAST_NAMED_FRAMES, Matcher
+from gaitwatch.matching.bound import LIKELY_RATE, reach_for
+from gaitwatch.matching.matcher import Matcher
+from gaitwatch.matching.rates import Rate
+from gaitwatch.matching.trials import FOLDS, Trials, try_walks
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.support.progress import Progress
+from gaitwatch.support.progress import Progress, unwatched
 from gaitwatch.support.text import counted
 
-MOST_TRIALS = 3000
+MOST_WALKS = 3000
 LEAST_PEOPLE = 5
-LEAST_THRESHOLD = 0.5  # Below this, the best candidate hardly stands out from the rest.
+JUST_SHORT = 0.999  # Of the distance of the first stranger who may not be named
 
 
 @dataclass(frozen=True)
-class Trials:
-    strangers: Array  # Each walk's best score with its own person hidden, descending
-    enrolled: Array  # Its own person's score with only itself hidden; 0 if somebody else was first
+class Cost:
+    reach: float
+    strangers_named: Rate
+    missed: Rate | None  # Of enrolled people's walks. None where nobody has two.
+
+
+@dataclass(frozen=True)
+class Calibration:
     people: int
-
-    def supports(self, rate: float) -> bool:
-        return self.people >= LEAST_PEOPLE and rate * (len(self.strangers) + 1) >= 1
-
-    def threshold(self, rate: float) -> float:
-        """The lowest at which a new stranger's walk is expected to be named at most at `rate`."""
-        if not self.supports(rate):
-            walks = len(self.strangers)
-            least = (
-                f" These support no less than {100 / (walks + 1):.2g}%."
-                if self.people >= LEAST_PEOPLE
-                else ""
-            )
-            raise GaitwatchError(
-                f"Too few walks to support a false-alarm rate of {100 * rate:g}%: that needs "
-                f"{math.ceil(1 / rate) - 1:,} walks of at least {LEAST_PEOPLE} people, "
-                "and there are "
-                f"{counted(walks, 'walk')} of {self.people}.{least} The threshold is unchanged."
-            )
-        passed = self.strangers[int(rate * (len(self.strangers) + 1)) - 1]
-        return float(np.clip(passed + 1e-4, LEAST_THRESHOLD, 0.9999))
-
-    def false_alarms(self, threshold: float) -> float:
-        return float(np.mean(self.strangers >= threshold))
-
-    def misses(self, threshold: float) -> float | None:
-        """None where nobody has two walks."""
-        return float(np.mean(self.enrolled < threshold)) if len(self.enrolled) else None
+    walks: int
+    before: Cost
+    now: Cost
 
 
-def self_test(matcher: Matcher, progress: Progress = lambda _: None) -> Trials:
-    held, strangers, enrolled = matcher.enrolled, [], []
-    rows = np.random.default_rng(0).permutation(len(held.walks))[:MOST_TRIALS]
-    for done, row in enumerate(rows):
-        progress(done / len(rows))
-        probe = Embedding(held.vectors[row], held.views[row], LEAST_NAMED_FRAMES)
-        own = held.owners == held.owners[row]
-        strangers += [c.score for c in matcher.match(probe, held.scenes[row], own).candidates[:1]]
-        if own.sum() > 1:
-            best = matcher.match(probe, held.scenes[row], held.walks == held.walks[row]).candidates[
-                0
-            ]
-            enrolled.append(best.score * (best.id == held.people[held.owners[row]][0]))
-    return Trials(np.sort(strangers)[::-1], np.array(enrolled), len(held.people))
+def model_reach(rate: float) -> float:
+    """Nothing has been measured beyond the rate of `likely`."""
+    return reach_for(min(rate, LIKELY_RATE))
+
+
+def _reach(strangers: Array, rate: float) -> float:
+    allowed = int(rate * len(strangers))
+    nearest_refused = np.sort(strangers)[allowed] if len(strangers) else np.inf
+    return min(model_reach(rate), JUST_SHORT * float(nearest_refused))
+
+
+def _cost(trials: Trials, reach: float, tried_at: Array | float) -> Cost:
+    mated = trials.has_mate
+    missed = Rate.of((trials.as_themselves > tried_at)[mated], trials.people[mated])
+    strangers_named = Rate.of(trials.as_stranger <= tried_at, trials.people)
+    return Cost(reach, strangers_named, missed if mated.any() else None)
+
+
+def _trials(site: Matcher, progress: Progress) -> Trials:
+    rows = np.random.default_rng(0).permutation(len(site.enrolled.walks))[:MOST_WALKS]
+    walks = site.enrolled.only(np.sort(rows))
+    return try_walks(site.untaught(), walks, progress)
+
+
+def _refuse_thin(people: int, walks: int, rate: float) -> None:
+    needed = math.ceil(1 / rate) - 1
+    if people >= LEAST_PEOPLE and walks >= needed:
+        return
+    least = f" These support no less than {100 / (walks + 1):.2g}%." * (people >= LEAST_PEOPLE)
+    raise GaitwatchError(
+        f"Too few walks to support a false-alarm rate of {100 * rate:g}%: that needs {needed:,} "
+        f"walks of at least {LEAST_PEOPLE} people, and there are {counted(walks, 'walk')} of "
+        f"{people}.{least} The threshold is unchanged."
+    )
+
+
+def calibrate(site: Matcher, rate: float, progress: Progress = unwatched) -> Calibration:
+    """The new cost is of each person's walks at the reach that the other people's would give."""
+    _refuse_thin(len(site.enrolled.people), len(site.enrolled.walks), rate)
+    trials = _trials(site, progress)
+    ids, owners = np.unique(trials.people, return_inverse=True)
+    fold = owners % FOLDS
+    by_fold = np.array([_reach(trials.as_stranger[fold != f], rate) for f in range(FOLDS)])
+    before = _cost(trials, site.learnt.reach, site.learnt.reach)
+    now = _cost(trials, _reach(trials.as_stranger, rate), by_fold[fold])
+    return Calibration(len(ids), len(owners), before, now)

@@ -1,117 +1,182 @@
-"""Comparing one walk with every enrolled walk."""
+"""Comparing walks with everyone who is enrolled.
+
+Two questions are kept apart. Who comes first is decided by all that the site has taught. Whether
+they are named is decided by the bound alone, so a lesson that is wrong can only withhold a name.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from gaitwatch.embedding.embedding import VIEW_GROUPS, Embedding, view_group, view_groups
+from gaitwatch.embedding.embedding import Embedding, view_groups
 from gaitwatch.embedding.model import GaitModel
 from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.gallery.learnt import SceneMeans
-from gaitwatch.matching.scenes import LEAST_PEOPLE, scene_offsets
-from gaitwatch.matching.tuning import Tuning, unit
-from gaitwatch.matching.verdict import LIKELY, NAMED, STRANGER, UNCLEAR, Candidate, Status, Verdict
+from gaitwatch.matching.bound import LIKELY_REACH, bound, score_at
+from gaitwatch.matching.metric import Metric, Variation, fit_variation, metric_against
+from gaitwatch.matching.space import Measured, Space
+from gaitwatch.matching.verdict import LIKELY, NAMED, STRANGER, UNCLEAR, Candidate, Verdict
 from gaitwatch.support.arrays import Array
 
 CANDIDATES = 5
-SHORTLIST = 12  # People, picked by their nearest walk, whose walks are then blended
-BLEND = 0.07  # A walk this much less alike than a person's best counts 1/e as much.
-CENTRED_SCALE = (
-    1.0  # Typical distances. Removing a scene's mean stretches distances; this undoes it.
-)
-LEAST_MARGIN = 1.15  # The runner-up must be this much further away, or it could be either.
+SHORTLIST = 8  # People, picked by their nearest walk, whose walks are then blended
+LEAST_MARGIN = 1.15  # Anyone else must be this much further away, or it could be either.
 LEAST_NAMED_FRAMES = 9  # A shorter walk gets candidates, and never a name.
+LEAST_CROWD = 5  # People. The mean of fewer says more of them than of their scene.
+QUICK_FIT = (2, 20, 16)  # Least walks, most people, most walks each: it is made on every change.
+TOO_SHORT = "too short"
+
+
+@dataclass(frozen=True)
+class Probes:
+    """Several walks' embeddings, as columns."""
+
+    vectors: Array
+    spreads: Array
+    frames: Array
+
+    @staticmethod
+    def of(walks: Sequence[Embedding]) -> "Probes":
+        vectors = np.array([walk.vector for walk in walks])
+        spreads = np.array([walk.spread for walk in walks])
+        return Probes(vectors, spreads, np.array([walk.frames for walk in walks]))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each of some walks, with the people whom it resembles most."""
+
+    people: Array  # (walks, shortlist): indices, best first. Those who are hidden come last.
+    bounds: Array  # How many bounds away each of them is. Infinite for one who is hidden.
+    contested: Array  # For each walk: somebody else is about as near as the first.
+    short: Array
+
+    def named(self, reach: float) -> Array:
+        return (self.bounds[:, 0] <= reach) & ~self.contested & ~self.short
+
+    def likely(self, reach: float) -> Array:
+        """Likely, or named."""
+        return (self.bounds[:, 0] <= max(reach, LIKELY_REACH)) & ~self.short
+
+
+def _crowd_means(enrolled: Enrolled) -> list[Array]:
+    """The mean embedding in each scene and view in which several people were enrolled."""
+    scenes = np.unique(enrolled.scenes.astype(str), return_inverse=True)[1]
+    places = np.stack([scenes, view_groups(enrolled.views)], axis=1)
+    groups = np.unique(places, axis=0, return_inverse=True)[1].ravel()
+    members = (groups == group for group in range(groups.max() + 1))
+    crowds = (rows for rows in members if len(set(enrolled.owners[rows])) >= LEAST_CROWD)
+    return [(rows / rows.sum()).astype("f4") @ enrolled.vectors for rows in crowds]
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """What a site has learnt under one network."""
+
+    scenes: SceneMeans = field(default_factory=dict)
+    variation: Variation | None = None  # From `retrain`
+    reach: float = 1.0  # How many bounds away a person may be named
+    scale: float = 1.0  # Another network's distances are multiplied by this, to suit the bound.
+
+
+def _metric(enrolled: Enrolled, learnt: Learnt) -> Metric:
+    """Once a site has several scenes or views, its gallery teaches it without being asked."""
+    taught = [mean for mean, people in learnt.scenes.values() if people >= LEAST_CROWD]
+    offsets, variation = taught + _crowd_means(enrolled), learnt.variation
+    if len(offsets) < 2:  # Taking away one scene's offset, and no other's, does harm.
+        return metric_against(enrolled.vectors[:0] if variation is None else variation, [])
+    if variation is None:
+        walks = enrolled.sample(*QUICK_FIT)
+        variation = fit_variation(walks.vectors, walks.owners)
+    return metric_against(variation, offsets)
 
 
 class Matcher:
     """The gallery at one moment. It never changes, so threads can share it."""
 
-    def __init__(
-        self, model: GaitModel, enrolled: Enrolled, means: SceneMeans, tuning: Tuning
-    ) -> None:
-        self.model, self.enrolled, self.tuning = model, enrolled, tuning
-        self._starts = np.searchsorted(enrolled.owners, np.arange(len(enrolled.people) + 1))
-        offsets = scene_offsets(means)
-        unplaced = enrolled.scenes == ""
-        if offsets and len(np.unique(enrolled.owners[unplaced])) >= LEAST_PEOPLE:
-            # Walks enrolled without a scene are taken as one, with their own mean.
-            mean = (unplaced / unplaced.sum()).astype("f4") @ enrolled.vectors
-            offsets[""] = np.tile(mean, (len(VIEW_GROUPS), 1))
-        self._scenes = {name: index for index, name in enumerate(offsets)}
-        if not enrolled.people:
-            return
-        self._walks = tuning.whitened(enrolled.vectors)
-        squares = np.einsum("ij,ij->i", self._walks, self._walks)
-        self._lengths = np.sqrt(squares)
-        if offsets:
-            self._offsets = tuning.whitened(np.concatenate(list(offsets.values())))
-            scenes = np.array([self._scenes.get(scene, -1) for scene in enrolled.scenes])
-            self._learnt = scenes >= 0
-            self._offset_of = scenes.clip(0) * len(VIEW_GROUPS) + view_groups(enrolled.views)
-            cross = (self._walks @ self._offsets.T)[np.arange(len(scenes)), self._offset_of]
-            centred = squares - 2 * cross + (self._offsets**2).sum(axis=1)[self._offset_of]
-            self._centred_lengths = np.sqrt(centred.clip(1e-9))
+    def __init__(self, model: GaitModel, enrolled: Enrolled, learnt: Learnt | None = None) -> None:
+        self.model = model
+        self.enrolled = enrolled
+        self.learnt = learnt = learnt or Learnt()
+        self._typical = model.thresholds["typical"]
+        self._unit = self._typical / learnt.scale
+        if enrolled.people:
+            self._naming = Space(enrolled, self._unit)
+            self._ranking = Space(enrolled, self._typical, _metric(enrolled, learnt))
+
+    def changed(self, enrolled: Enrolled | None = None, **lessons: Any) -> "Matcher":
+        return Matcher(self.model, enrolled or self.enrolled, replace(self.learnt, **lessons))
+
+    def untaught(self) -> "Matcher":
+        """With nothing fitted to the people in it, who would flatter a test."""
+        return self.changed(variation=self.enrolled.vectors[:0])
 
     def knows(self, scene: str) -> bool:
-        return bool(scene) and scene in self._scenes
+        return any(name == scene for name, _ in self.learnt.scenes)
 
-    def _blended(self, walks: Array, probe: Array) -> float:
-        """The distance to a mean of one person's walks in which the more alike count more."""
-        walks = unit(walks)
-        alike = walks @ probe
-        return float(1 - unit(np.exp((alike - alike.max()) / BLEND) @ walks) @ probe)
+    @staticmethod
+    def _blended(space: Space, measured: Measured, people: Array) -> tuple[Array, Array]:
+        """The distances to the people of a (walks, shortlist) table, and their spreads."""
+        distances, spreads = np.full(people.shape, np.inf), np.zeros(people.shape)
+        present = np.isfinite(np.take_along_axis(measured.to_people, people, axis=1))
+        for person in np.unique(people):
+            rows, columns = np.nonzero((people == person) & present)
+            distances[rows, columns], spreads[rows, columns] = space.blended(measured, rows, person)
+        return distances, spreads
 
-    def _distances(
-        self, embedding: Embedding, scene: str, hidden: Array | None
-    ) -> list[tuple[float, int]]:
-        """The nearest people. Between learnt scenes, each side's offset may be taken away first."""
-        vector = self.tuning.whitened(embedding.vector)
-        probe, centred = unit(vector), None
-        scale = CENTRED_SCALE * self.tuning.typical
-        if not self.knows(scene):
-            apart = 1 - self._walks @ probe / self._lengths
-        else:
-            centred = unit(
-                vector
-                - self._offsets[self._scenes[scene] * len(VIEW_GROUPS) + view_group(embedding.view)]
-            )
-            plain, moved = (self._walks @ np.stack([probe, centred], axis=1)).T
-            alike = (moved - (self._offsets @ centred)[self._offset_of]) / self._centred_lengths
-            apart = np.minimum(
-                1 - plain / self._lengths, np.where(self._learnt, scale * (1 - alike), np.inf)
-            )
-        if hidden is not None:
-            apart[hidden] = np.inf
-        nearest = np.minimum.reduceat(apart, self._starts[:-1])
-        found = []
-        for person in np.argpartition(nearest, min(SHORTLIST, len(nearest) - 1))[:SHORTLIST]:
-            rows = np.arange(*self._starts[person : person + 2])
-            if len(rows := rows[np.isfinite(apart[rows])]):
-                distance = self._blended(self._walks[rows], probe)
-                if centred is not None and len(rows := rows[self._learnt[rows]]):
-                    walks = self._walks[rows] - self._offsets[self._offset_of[rows]]
-                    distance = min(distance, scale * self._blended(walks, centred))
-                found.append((distance, int(person)))
-        return sorted(found)
+    def _ranked(self, vectors: Array, plain: Array, hidden: Array | None) -> Array:
+        measured = self._ranking.measure(vectors, plain, hidden)
+        count = min(SHORTLIST, len(self.enrolled.people))
+        shortlist = np.argpartition(measured.to_people, count - 1, axis=1)[:, :count]
+        distances, _ = self._blended(self._ranking, measured, shortlist)
+        return np.take_along_axis(shortlist, distances.argsort(axis=1), axis=1)
 
-    def match(self, embedding: Embedding, scene: str = "", hidden: Array | None = None) -> Verdict:
-        """`hidden` marks enrolled walks to leave out, so that the gallery can test itself."""
-        people = self.enrolled.people
-        if not people or not (found := self._distances(embedding, scene, hidden)):
-            return Verdict(STRANGER, [])
-        present = len(found) if len(people) <= SHORTLIST else len(people)
-        frontal = view_group(embedding.view) == 0
-        scores = self.tuning.scores(np.array([d for d, _ in found]), present, frontal)
-        candidates = [
-            Candidate(*people[person], float(score))
-            for (_, person), score in zip(found[:CANDIDATES], scores, strict=False)
-        ]
-        named = scores[0] >= self.tuning.threshold and embedding.frames >= LEAST_NAMED_FRAMES
-        if len(found) > 1 and found[1][0] < LEAST_MARGIN * found[0][0] + 1e-6:
-            named = False
-        if embedding.frames < LEAST_NAMED_FRAMES:
-            return Verdict(UNCLEAR, candidates, "too short")
-        status: Status = NAMED if named else LIKELY if scores[0] > 0.45 else STRANGER
-        return Verdict(status, candidates)
+    def compare(self, walks: Probes, hidden: Array | None = None) -> Comparison:
+        """`hidden` marks, for each walk, enrolled ones to leave out. Someone must be enrolled."""
+        vectors = walks.vectors
+        plain = vectors @ self.enrolled.vectors.T
+        people = self._ranked(vectors, plain, hidden)
+
+        measured = self._naming.measure(vectors, plain, hidden)
+        distances, their_spreads = self._blended(self._naming, measured, people)
+        others = measured.to_people.copy()
+        np.put_along_axis(others, people, distances, axis=1)
+        np.put_along_axis(others, people[:, :1], np.inf, axis=1)
+
+        spreads = walks.spreads / self._typical
+        limit = bound(spreads, their_spreads[:, 0] / self._typical, others)
+        return Comparison(
+            people=people,
+            bounds=distances / (limit[:, None] + 1e-9),
+            contested=others.min(axis=1) <= LEAST_MARGIN * distances[:, 0] + 1e-6,
+            short=walks.frames < LEAST_NAMED_FRAMES,
+        )
+
+    def _who(self, person: int) -> tuple[str, str]:
+        return self.enrolled.people[person]
+
+    def match(self, walk: Embedding, _scene: str = "") -> Verdict:
+        is_short = walk.frames < LEAST_NAMED_FRAMES
+        if not self.enrolled.people:
+            return Verdict(UNCLEAR, [], TOO_SHORT) if is_short else Verdict(STRANGER, [])
+        compared = self.compare(Probes.of([walk]))
+        scores = np.minimum.accumulate(score_at(compared.bounds[0]))  # None beats one before it.
+        best = zip(compared.people[0, :CANDIDATES], scores.tolist(), strict=False)
+        candidates = [Candidate(*self._who(person), score) for person, score in best]
+        if is_short:
+            return Verdict(UNCLEAR, candidates, TOO_SHORT)
+        if compared.named(self.learnt.reach)[0]:
+            return Verdict(NAMED, candidates)
+        return Verdict(LIKELY if compared.likely(self.learnt.reach)[0] else STRANGER, candidates)
+
+    def bounds_apart(self, one: Embedding, other: Embedding) -> float:
+        """How many bounds two walks lie apart, with no regard to the gallery."""
+        spreads = np.array([[one.spread], [other.spread]]) / self._typical
+        limit = bound(spreads[0], spreads[1], np.zeros((1, 0)))
+        return float((1 - one.vector @ other.vector) / self._unit / (limit[0] + 1e-9))
 
     def same_person(self, one: Embedding, other: Embedding) -> bool:
         """Two people's walks pass this less than once in a hundred, even before one camera."""
-        return bool(1 - one.vector @ other.vector < 0.52 * self.model.thresholds["typical"])
+        return self.bounds_apart(one, other) <= 1

@@ -1,102 +1,68 @@
-"""Learning each scene's offset: what every walk before one camera has in common.
+"""A scene's offset: what every walk before one camera, in one view, has in common.
 
-The offset is the mean embedding of several different people. The mean of one or two would be
-their own embedding, and would make everybody else look alike, so people are counted, not walks.
+It is the mean embedding of several different people. The mean of one or two would be their own
+embedding, which may not be stored, so people are counted and not walks.
 """
 
-import threading
-import time
-from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwatch.embedding.embedding import VIEW_GROUPS, Embedding, view_group
-from gaitwatch.gallery.learnt import SceneMeans
+from gaitwatch.embedding.embedding import Embedding, view_group
+from gaitwatch.matching.matcher import LEAST_CROWD
+from gaitwatch.matching.rates import Rate
 from gaitwatch.support.arrays import Array
 
-LEAST_PEOPLE = 5
 LEAST_FRAMES = 12  # A shorter walk is too noisy to count as someone new.
-SAME_WALKER = 0.8  # Typical distances. Generous: merging two people only delays learning.
-LEAST_COUNT = (
-    3.2  # What five people count as, since some look alike. Two seldom count as this many.
-)
-LEAST_UNTAUGHT_COUNT = 5.0  # Stricter for a live camera, whose walks nobody has picked.
-MOST_WALKS = 60
-VIEW_PRIOR = (
-    10.0  # People. A view's own mean takes over from the scene's as it sees more than this.
-)
-REMEMBER_S = 3600.0
+SAME_WALKER = 0.7  # Typical distances. Generous: taking two people for one only delays learning.
+SAME_VIEW = 12.0  # Degrees. One person looks like two in views that lie further apart.
 
 
-def scene_offsets(means: SceneMeans) -> dict[str, Array]:
-    """For each scene, its offset in each view group: (groups, dimensions)."""
-    offsets = {}
-    for scene in sorted({scene for scene, _ in means}):
-        own = {view: value for (name, view), value in means.items() if name == scene}
-        overall = sum(mean * people for mean, people in own.values()) / sum(
-            n for _, n in own.values()
-        )
-        views = (own.get(view, (overall, 0.0)) for view in range(len(VIEW_GROUPS)))
-        offsets[scene] = np.array(
-            [(n * m + VIEW_PRIOR * overall) / (n + VIEW_PRIOR) for m, n in views], "f4"
-        )
-    return offsets
+@dataclass(frozen=True)
+class Offset:
+    view: int  # Its group
+    mean: Array
+    people: int
+    shared: Rate  # How much of a walk it is, for someone who was left out of it
 
 
-def shares(vectors: Array, typical: float) -> Array:
-    """How much of a person each walk counts as: a tenth, if nine others look like the same one."""
-    distances = 1 - vectors @ vectors.T
-    return 1 / np.exp(-((distances / (SAME_WALKER * typical)) ** 4)).sum(axis=1)
+def _walkers(vectors: Array, typical: float) -> Array:
+    """A number for each walk. Walks that lie near the same one share its number."""
+    near = 1 - vectors @ vectors.T < SAME_WALKER * typical
+    walkers = np.full(len(vectors), -1)
+    for walk in np.argsort(-near.sum(axis=1), kind="stable"):
+        if walkers[walk] < 0:
+            walkers[near[walk] & (walkers < 0)] = walk
+    return walkers
 
 
-def _mean_and_people(embeddings: Sequence[Embedding], typical: float) -> tuple[Array, float]:
-    vectors = np.array([embedding.vector for embedding in embeddings])
-    weights = shares(vectors, typical)
-    return weights @ vectors / weights.sum(), float(weights.sum())
+def _most_in_one_view(walks: Sequence[Embedding], vectors: Array, typical: float) -> int:
+    views = np.array([walk.view or 0.0 for walk in walks])
+    alike = abs((views[:, None] - views + 180) % 360 - 180) <= SAME_VIEW
+    busiest = alike[alike.sum(axis=1).argmax()]
+    return len(set(_walkers(vectors[busiest], typical)))
 
 
-def taught_means(
-    embeddings: Sequence[Embedding], typical: float
-) -> tuple[dict[int, tuple[Array, float]], float]:
-    """A scene's means from a batch of walks, by view group, and how many people they count as."""
-    if not embeddings:
-        return {}, 0.0
-    overall, people = _mean_and_people(embeddings, typical)
-    groups, means = {view_group(embedding.view) for embedding in embeddings}, {}
-    for group in groups:
-        mean, count = _mean_and_people(
-            [e for e in embeddings if view_group(e.view) == group], typical
-        )
-        means[group] = (mean if count >= LEAST_COUNT else overall, count)
-    return means, people
+def _offset(walks: Sequence[Embedding], view: int, typical: float) -> Offset | None:
+    vectors = np.array([walk.vector for walk in walks])
+    people = _most_in_one_view(walks, vectors, typical)
+    if people < LEAST_CROWD:
+        return None
+    walkers = _walkers(vectors, typical)
+    each = np.array([vectors[walkers == walker].mean(axis=0) for walker in np.unique(walkers)])
+    of_the_others = (each.sum(axis=0) - each) / max(len(each) - 1, 1)
+    products = (each * of_the_others).sum(axis=1)
+    error = 2 * products.std(ddof=1) / np.sqrt(len(each))
+    shared = Rate(*(float(products.mean() + side * error) for side in (0, -1, 1)))
+    return Offset(view, each.mean(axis=0), people, shared) if shared.low > 0 else None
 
 
-class SceneLearner:
-    """One running camera's latest walks, in memory only, until one view has seen enough people."""
-
-    def __init__(self) -> None:
-        self._views: dict[tuple[str, int], deque[tuple[float, Embedding]]] = {}
-        self._lock = threading.Lock()
-
-    def add(
-        self, embedding: Embedding, model: str, typical: float
-    ) -> tuple[int, Array, float] | None:
-        """Once enough people have passed: their view group, their mean and their number."""
-        if embedding.frames < LEAST_FRAMES:
-            return None
-        key = (model, view_group(embedding.view))
-        with self._lock:
-            walks = self._views.setdefault(key, deque(maxlen=MOST_WALKS))
-            walks.append((time.monotonic(), embedding))
-            mean, people = _mean_and_people([walk for _, walk in walks], typical)
-            if people < LEAST_UNTAUGHT_COUNT:
-                return None
-            del self._views[key]
-        return key[1], mean, people
-
-    def forget_old(self) -> None:
-        with self._lock:
-            for walks in self._views.values():
-                while walks and time.monotonic() - walks[0][0] > REMEMBER_S:
-                    walks.popleft()
+def scene_offsets(walks: Sequence[Embedding], typical: float) -> list[Offset]:
+    """One for each group of views in which enough people walked, and have something in common."""
+    by_view: dict[int, list[Embedding]] = {}
+    for walk in walks:
+        if walk.frames >= LEAST_FRAMES:
+            by_view.setdefault(view_group(walk.view), []).append(walk)
+    offsets = (_offset(own, view, typical) for view, own in sorted(by_view.items()))
+    return [offset for offset in offsets if offset]

@@ -14,13 +14,17 @@ CLEARED = ""  # As a retained payload, it takes a topic off the broker.
 
 
 class Publisher:
-    def __init__(self, settings: Mqtt) -> None:
+    """A `guest` runs beside the service, so it sends sightings and says nothing of being online."""
+
+    def __init__(self, settings: Mqtt, guest: bool = False) -> None:
+        self._guest = guest
         self._root = settings.topic.rstrip("/")
         self._status = f"{self._root}/status"
         self._discovery = settings.discovery
-        self._retained = {self._status: "online"}  # Sent again on each connection
+        self._retained = {} if guest else {self._status: "online"}  # Sent on each connection
         self._link = BrokerLink(settings, self._send_retained)
-        self._link.will_set(self._status, "offline", qos=1, retain=True)
+        if not guest:
+            self._link.will_set(self._status, "offline", qos=1, retain=True)
         self._link.start()
 
     @property
@@ -56,6 +60,6 @@ class Publisher:
         self._link.publish(self._topic(record["camera"], "sighting"), json.dumps(record), qos=1)
 
     def close(self) -> None:
-        if self._link.is_connected():
+        if self._link.is_connected() and not self._guest:
             self._link.publish(self._status, "offline", qos=1, retain=True)
         self._link.stop()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from gaitwatch.embedding.embedding import view_difference
+from gaitwatch.matching.bound import LIKELY_REACH
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.verdict import LIKELY, NAMED
 from gaitwatch.site.clips import ClipWalks
@@ -21,7 +22,9 @@ def _of_one_person(earlier: Walk, later: Walk, matcher: Matcher) -> bool:
         return True
     a, b = earlier.embedding(matcher.model), later.embedding(matcher.model)
     turned = later.split_from == earlier.track and view_difference(a.view, b.view) >= TURN
-    return turned or matcher.same_person(a, b)
+    goes_back = a.view is not None and b.view is not None and (a.view < 180) != (b.view < 180)
+    # A return pass shows the other side of the body, so everyone's lies further from the first.
+    return turned or matcher.bounds_apart(a, b) <= (LIKELY_REACH if goes_back else 1)
 
 
 def _overlapping(walks: Sequence[Walk]) -> list[tuple[Walk, Walk]]:

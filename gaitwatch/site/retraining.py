@@ -1,153 +1,120 @@
-"""Improving the model from the gallery's own walks."""
+"""Improving recognition from the gallery's own walks. Only what proves better is put to use."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from gaitwatch.embedding.model import ENCODER, GaitModel, ModelFiles
-from gaitwatch.gallery.embeddings import Enrolled
-from gaitwatch.matching.calibration import self_test
-from gaitwatch.matching.matcher import Matcher
-from gaitwatch.matching.tuning import Tuning
-from gaitwatch.matching.whitening import fit_whitening, held_out_hits, nearest_others
-from gaitwatch.site.loading import embedded
+from gaitwatch.embedding.model import ENCODER, GaitModel, model_in, read_model
+from gaitwatch.gallery.packed import TRAINED_ON
+from gaitwatch.matching.fitting import (
+    LEAST_PEOPLE,
+    LEAST_WALKS,
+    Validation,
+    material,
+    validate_fit,
+    validate_network,
+)
+from gaitwatch.matching.matcher import Learnt
+from gaitwatch.site.fit import Fit
+from gaitwatch.site.loading import embedded, under
 from gaitwatch.site.recogniser import Recogniser
-from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.support.progress import Progress
+from gaitwatch.support.progress import Progress, unwatched
 
-LEAST_PEOPLE, LEAST_WALKS = 4, 3
-MOST_PEOPLE, MOST_WALKS = 150, 24  # More add time, and nothing that a site-wide fit can use.
-FOLDS = 3
-LEAST_GAIN = 0.002  # Of rank-1, for the closed form
-LEAST_FINE_TUNING_GAIN = 0.02  # Over the closed form: a changed network has more ways to go wrong.
-UNSEEN_STRETCH = 0.9  # Strangers lie nearer to each other than the people who were fitted to.
-FALSE_ALARMS = 0.01
-
-FineTuner = Callable[[ModelFiles, set[str]], ModelFiles]  # Given the ids of the people to fit to
+WORTHWHILE_WALKS = 20  # New ones since it was last tried
+WORTHWHILE_SHARE = 0.25  # Of all walks
+_TRIED = "retrain_tried"  # The newest walk at that time
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Rank-1 on people who were not fitted to."""
+    validation: Validation
+    switched: bool
 
-    people: int
-    walks: int
-    before: float
-    closed_form: float
-    fine_tuned: float | None
-    chosen: str | None = None
+    def record(self) -> dict[str, Any]:
+        validation = self.validation
+        figures = {"before": asdict(validation.before), "after": asdict(validation.after)}
+        counts = {"people": validation.people, "walks": validation.walks}
+        return counts | figures | {"switched": self.switched}
 
-
-def material(enrolled: Enrolled) -> Enrolled:
-    """The walks to fit to."""
-    rng, counts = np.random.default_rng(0), np.bincount(enrolled.owners)
-    people = np.flatnonzero(counts >= LEAST_WALKS)
-    if len(people) < LEAST_PEOPLE:
-        raise GaitwatchError(
-            "Too little to retrain on: "
-            f"{len(people)} enrolled with {LEAST_WALKS} or more walks, and "
-            f"{LEAST_PEOPLE} are needed. Collect several walks of each person, on different days, "
-            "cameras and clothes: enrol more clips, or confirm sightings in the window. "
-            "A dozen people with ten walks each is plenty."
-        )
-    rows = [
-        rng.permutation(np.flatnonzero(enrolled.owners == p))[:MOST_WALKS]
-        for p in rng.permutation(people)[:MOST_PEOPLE]
-    ]
-    return enrolled.only(np.sort(np.concatenate(rows)))
-
-
-def _vectors(recogniser: Recogniser, model: GaitModel, walks: Enrolled) -> Array:
-    if model is recogniser.model:
-        return walks.vectors
-    made = embedded(recogniser.gallery, model, walks.walks.tolist())
-    if len(made) < len(walks.walks):
-        raise GaitwatchError("Walks were deleted meanwhile. Nothing was changed: run it again.")
-    return np.array([embedding.vector for embedding in made.values()])
-
-
-def _validated(walks: Enrolled, fit: Callable[[Array], Array]) -> float:
-    """`fit` takes a mask of the walks that it may learn from, and gives every walk's vector."""
-    folds = walks.owners % min(FOLDS, len(walks.people))
-    hits = [
-        held_out_hits(fit(folds != f), walks.owners, np.flatnonzero(folds == f))
-        for f in np.unique(folds)
-    ]
-    return float(np.concatenate(hits).mean())
+    @property
+    def summary(self) -> str:
+        before, after = self.validation.before, self.validation.after
+        lines = [
+            f"Judged on {self.validation.people} people whom it was not fitted to, each enrolled "
+            "from one walk, with 95% intervals:",
+            f"Right person first: {before.first} before, {after.first} after.",
+            f"Named: {before.named} before, {after.named} after.",
+            f"Strangers named: {before.strangers_named} before, {after.strangers_named} after.",
+            "Switched. To go back: gaitwatch retrain --rollback"
+            if self.switched
+            else "It is no better than the model in use, which stays.",
+        ]
+        return "\n".join(lines)
 
 
 def switch(
-    recogniser: Recogniser, model: GaitModel, whitening: Array | None, progress: Progress
+    recogniser: Recogniser, model: GaitModel, learnt: Learnt | None, progress: Progress
 ) -> None:
-    """Make a model the gallery's: re-embed, recalibrate, and store all that in one transaction."""
-    gallery, old = recogniser.gallery, recogniser.matcher
-    new_network = model.hash != old.model.hash
-    made = embedded(recogniser.gallery, model, gallery.embeddings.missing(model.hash), progress)
-    held = old.enrolled
-    if new_network and held.people:
-        held = held.only(np.isin(held.walks, list(made)))
-        held = replace(held, vectors=np.array([made[walk].vector for walk in held.walks]))
-    tuning = Tuning(
-        max(model.thresholds["threshold"], old.tuning.threshold),
-        model.thresholds["typical"],
-        whitening,
-    )
-    if len(held.people) > 1:
-        if whitening is not None:  # It stretches distances. Keep the typical one in step.
-            rows = np.random.default_rng(0).permutation(len(held.walks))[:2000]
-            plain, owners = held.vectors[rows], held.owners[rows]
-            stretch = np.median(
-                nearest_others(plain @ whitening, owners) / nearest_others(plain, owners).clip(1e-6)
-            )
-            tuning = replace(tuning, typical=tuning.typical * UNSEEN_STRETCH * float(stretch))
-        trials = self_test(Matcher(model, held, gallery.scenes.means(model.hash), tuning))
-        if trials.supports(FALSE_ALARMS):  # Fitted people flatter it, so it only tightens.
-            tuning = replace(
-                tuning, threshold=max(tuning.threshold, trials.threshold(FALSE_ALARMS))
-            )
+    """Make a network and its fit the gallery's, in one transaction."""
+    gallery, site, learnt = recogniser.gallery, recogniser.matcher, learnt or Learnt()
+    made = embedded(gallery, model, gallery.embeddings.missing(model.hash), progress)
+    fit = Fit.of(model.hash, learnt, site.enrolled)
     with gallery.store.writing():
-        own_network = new_network or ENCODER in gallery.models.current()
-        gallery.models.push((model.files if own_network else {}) | tuning.saved(), model.hash)
+        own_network = model.hash != site.model.hash or ENCODER in gallery.models.current()
+        gallery.models.push((model.files if own_network else {}) | fit.files(), model.hash)
         gallery.embeddings.put(model.hash, made)
     recogniser.refresh()
 
 
-def retrain(recogniser: Recogniser, fine_tune: FineTuner | None, progress: Progress) -> Outcome:
-    """Try the closed form and, if given, fine-tuning. Switch only to what validates better."""
+def _fitted_up_to(recogniser: Recogniser) -> int:
+    fit = Fit.read(recogniser.gallery.models.current())
+    return fit.up_to if fit else 0
+
+
+def retrain(recogniser: Recogniser, progress: Progress = unwatched) -> Outcome:
+    """Learn how one person's walks differ at this site."""
     recogniser.refresh()
-    current, walks = recogniser.matcher, material(recogniser.matcher.enrolled)
-    owners = walks.owners
+    site = recogniser.matcher
+    validation = validate_fit(site, _fitted_up_to(recogniser))
+    if validation.is_better:
+        switch(recogniser, site.model, validation.learnt, progress)
+    recogniser.gallery.store.set_meta(_TRIED, int(site.enrolled.walks.max()))
+    return Outcome(validation, validation.is_better)
 
-    def network(fitted: Array, tuned: bool) -> tuple[GaitModel, Array, Array]:
-        model = current.model
-        if tuned and fine_tune:
-            model = GaitModel(fine_tune(model.files, {walks.people[p][0] for p in owners[fitted]}))
-        vectors = _vectors(recogniser, model, walks)
-        return model, vectors, fit_whitening(vectors[fitted], owners[fitted])
 
-    def score(tuned: bool) -> float:
-        return _validated(walks, lambda fitted: np.matmul(*network(fitted, tuned)[1:]))
+def is_worthwhile(recogniser: Recogniser) -> bool:
+    """Whether enough walks have come since `retrain` was last tried."""
+    enrolled = recogniser.matcher.enrolled
+    people = (np.diff(enrolled.starts) >= LEAST_WALKS).sum()
+    new = (enrolled.walks > (recogniser.gallery.store.meta(_TRIED) or 0)).sum()
+    enough = max(WORTHWHILE_WALKS, WORTHWHILE_SHARE * len(enrolled.walks))
+    return bool(people >= LEAST_PEOPLE and new >= enough)
 
-    # An earlier whitening was fitted to these same people, so only the network is a fair "before".
-    before, closed_form = _validated(walks, lambda _: walks.vectors), score(tuned=False)
-    outcome = Outcome(
-        len(walks.people),
-        len(owners),
-        before,
-        closed_form,
-        score(tuned=True) if fine_tune else None,
-    )
-    tuned = (outcome.fine_tuned or 0) >= max(before, closed_form) + LEAST_FINE_TUNING_GAIN
-    if not tuned and closed_form < before + LEAST_GAIN:
-        return outcome
-    model, _, whitening = network(np.ones(len(owners), bool), tuned)
-    if (
-        not tuned
-        and current.tuning.whitening is not None
-        and np.allclose(whitening, current.tuning.whitening, atol=1e-4)
-    ):
-        return outcome
-    switch(recogniser, model, whitening, progress)
-    return replace(outcome, chosen="fine-tuned" if tuned else "closed-form")
+
+def _trained_on(folder: Path) -> set[str]:
+    try:
+        return set(json.loads((folder / TRAINED_ON).read_text(encoding="utf-8")))
+    except (OSError, ValueError, TypeError):
+        raise GaitwatchError(
+            f"{folder} does not say whom it was trained on, so it cannot be judged on others. "
+            f"Run `gaitwatch train` again, which writes {TRAINED_ON}. Nothing was changed."
+        ) from None
+
+
+def adopt(recogniser: Recogniser, folder: Path, progress: Progress = unwatched) -> Outcome:
+    """Switch to a network that was trained elsewhere, if it does better here."""
+    recogniser.refresh()
+    model, seen = GaitModel(read_model(folder)), _trained_on(folder)
+    walks = material(recogniser.matcher.enrolled)
+    site = recogniser.matcher.changed(walks, scenes={})  # The new network has learnt none.
+    new = under(recogniser.gallery, model, walks, progress).changed(reach=site.learnt.reach)
+    shipped = under(recogniser.gallery, GaitModel(model_in({})), walks, progress)
+    unseen = np.array([person not in seen for person, _ in walks.people])[walks.owners]
+    validation = validate_network(site, _fitted_up_to(recogniser), new, shipped, unseen)
+    if validation.is_better:
+        switch(recogniser, model, validation.learnt, progress)
+    return Outcome(validation, validation.is_better)

@@ -1,17 +1,31 @@
+import io
 import shutil
+import sqlite3
+from contextlib import closing
 
+import numpy as np
 import pytest
 
+from benchmarks import casia_b
+from gaitwatch.embedding.model import DEFAULT_MODEL, GaitModel, read_model
+from gaitwatch.matching.bound import reach_for
+from gaitwatch.matching.matcher import Learnt
+from gaitwatch.site import retraining
 from gaitwatch.site.recogniser import Recogniser
-from tests.helpers import cli, lines
+from gaitwatch.site.settings import change_settings
+from gaitwatch.walks.walk import Walk
+from tests.helpers import WALK_A, cli, first_format, lines
 
 
 @pytest.fixture(scope="module")
-def site_home(walkers, tmp_path_factory):
+def site_home(shared, tmp_path_factory):
+    """Twelve real people before one camera: each twice, with a bag, and twice in a coat."""
     folder = tmp_path_factory.mktemp("site")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GAITWATCH_HOME", str(folder))
-        cli("enroll", "--from-folder", walkers, "--scene", "Hall")
+    conditions = ("nm-01", "nm-02", "bg-01", "bg-02", "cl-01", "cl-02")
+    with Recogniser(folder) as recogniser:
+        for person, _, _, frames in casia_b.walks(range(75, 87), conditions, [90]):
+            walk = Walk(1, [n / 10 for n in range(len(frames))], list(frames))
+            recogniser.enroll(person, [walk], scene="Hall")
     return folder
 
 
@@ -25,71 +39,99 @@ def matcher_in(site):
         return recogniser.matcher
 
 
-def test_calibrate_sets_a_threshold_and_shows_its_cost(site):
+def another_network():
+    """The shipped one under another hash: ONNX reads the added bytes as a note."""
+    files = read_model(DEFAULT_MODEL)
+    return files | {"head.onnx": files["head.onnx"] + b"\x32\x01x"}
+
+
+def test_calibrate_gives_honest_intervals_and_refuses_thin_evidence(site):
     [figures] = lines(cli("calibrate", "--false-alarms", "5%", "--json"))
-    assert figures["now"]["false_alarms"] <= 0.05 and figures["now"]["misses"] < 0.5
+    now = figures["now"]
+    assert now["false_alarms"] <= 0.05 < now["false_alarms_interval"][1] and now["misses"] < 0.5
     assert "Too few walks" in cli("calibrate", "--false-alarms", "0.001", status=1).stderr
-    assert matcher_in(site).tuning.threshold == figures["now"]["threshold"]
+    assert 1 < matcher_in(site).learnt.reach <= reach_for(0.05)
 
 
 def test_a_taught_scene_is_used_and_a_verdict_ignores_other_clips(site, walkers):
     clips = sorted(walkers.glob("*/01-*"))
     assert "not been learnt" in cli("identify", clips[0], "--scene", "hall").stderr
-    cli("calibrate", "--scene", "HALL", *clips)
+    assert "left out" in cli("calibrate", "--scene", "HALL", *clips).stdout
     alone = cli("identify", clips[0], "--scene", "hall", "--json")
     assert not alone.stderr
     assert lines(alone)[0] == lines(cli("identify", *clips, "--scene", "hall", "--json"))[0]
 
 
-def test_retrain_switches_once_warns_on_forgetting_and_goes_back(shared, home):
-    people = sorted(shared.unpacked("casia-a.tar.xz").iterdir())[:10]
-    for person in people:
-        (home / "in").mkdir(parents=True, exist_ok=True)
-        (home / "in" / person.name).symlink_to(person)
-    cli("enroll", "--from-folder", home / "in")
-    [outcome] = lines(cli("retrain", "--no-fine-tune", "--json"))
-    assert outcome["chosen"] == "closed-form" and outcome["closed_form"] > outcome["before"]
-    assert lines(cli("retrain", "--no-fine-tune", "--json"))[0]["chosen"] is None
-    assert matcher_in(home).tuning.whitening is not None
-    assert "retrain --reset" in cli("people", "forget", people[0].name, "--yes").stdout
+def test_retrain_switches_once_keeps_the_calibration_and_goes_back(site):
+    cli("calibrate", "--false-alarms", "5%")
+    reach = matcher_in(site).learnt.reach
+    with Recogniser(site) as recogniser:
+        assert retraining.is_worthwhile(recogniser)
+        [outcome] = lines(cli("retrain", "--json"))
+        assert not retraining.is_worthwhile(recogniser)
+    before, after = outcome["before"], outcome["after"]
+    assert outcome["switched"] and after["first"]["share"] > before["first"]["share"]
+    assert after["strangers_named"]["share"] <= before["strangers_named"]["share"]
+    assert "no better" in cli("retrain").stdout
+    learnt = matcher_in(site).learnt
+    assert learnt.variation is not None and learnt.reach == reach
+    assert "retrain --reset" in cli("people", "forget", "075", "--yes").stdout
     cli("retrain", "--rollback")
-    assert matcher_in(home).tuning.whitening is None
+    assert matcher_in(site).learnt.variation is None
 
 
-def test_a_model_trained_elsewhere_comes_back(site, walkers, tmp_path):
-    shipped, data = matcher_in(site).model.hash, tmp_path / "data"
-    cli("gallery", "dataset", data)
-    assert b"walker" not in (data / "index.json").read_bytes()
-    changes = ("--set", f"start_from={data / 'model'}", "--set", "schedule.steps=3")
-    cli("train", "fine-tune", "--data", data, "--out", tmp_path / "run", *changes)
-    cli("retrain", "--use", tmp_path / "run" / "model")
-    now = matcher_in(site)
-    assert now.model.hash != shipped and len(now.enrolled.walks) == 72
-    assert (
-        lines(cli("identify", walkers / "walker-3" / "01-view090", "--json"))[0]["person"]
-        == "walker-3"
+def test_what_was_learnt_is_made_anew_for_a_new_shipped_network(site, monkeypatch, tmp_path):
+    cli("calibrate", "--false-alarms", "5%")
+    change_settings(site, threshold=0.2)
+    cli("retrain")
+    change_settings(site, threshold=None)
+    before = matcher_in(site)
+    (tmp_path / "model").mkdir()
+    for name, data in another_network().items():
+        (tmp_path / "model" / name).write_bytes(data)
+    monkeypatch.setattr("gaitwatch.embedding.model.DEFAULT_MODEL", tmp_path / "model")
+    with Recogniser(site) as recogniser:
+        after, gallery = recogniser.matcher, recogniser.gallery
+        assert after.model.hash != before.model.hash
+        assert after.model.hash.encode("utf-32-le") in gallery.models.current()["fit.npz"]
+        assert gallery.calibrations.latest().network == after.model.hash
+    assert after.learnt.variation.shape == before.learnt.variation.shape
+    assert after.learnt.reach == pytest.approx(before.learnt.reach) and after.learnt.reach < 2
+
+
+def test_a_retrained_gallery_of_the_first_format_opens_whole_and_drops_its_old_numbers(home):
+    tuning = io.BytesIO()
+    np.savez(tuning, threshold=0.5, typical=0.9, whitening=np.zeros((768, 768), "f4"))
+    with closing(sqlite3.connect(first_format(home))) as db, db:
+        db.execute("INSERT INTO models VALUES (1, 'tuning.npz', ?)", [tuning.getvalue()])
+    [said] = lines(cli("identify", WALK_A, "--json", "--segmenter", "motion"))
+    assert said["person"] == "Walker A" and matcher_in(home).learnt.reach == 1
+    assert "shipped model" in cli("retrain", "--rollback").stdout
+
+
+def test_a_model_trained_elsewhere_is_judged_on_people_it_has_not_seen(site, tmp_path):
+    shipped, data, model = (
+        matcher_in(site).model.hash,
+        tmp_path / "data",
+        tmp_path / "run" / "model",
     )
-    cli("retrain", "--reset")
+    cli("gallery", "dataset", data)
+    assert b'"075"' not in (data / "index.json").read_bytes()
+    ruined = ("schedule.steps=3", "schedule.learning_rate=0.3", f"start_from={data / 'model'}")
+    changes = [part for change in ruined for part in ("--set", change)]
+    cli("train", "fine-tune", "--data", data, "--out", model.parent, *changes)
+    [outcome] = lines(cli("retrain", "--use", model, "--json"))
+    assert (outcome["people"], outcome["switched"]) == (4, False)
     assert matcher_in(site).model.hash == shipped
 
-
-def test_fine_tuning_is_validated_on_other_people(site, monkeypatch):
-    from exporters import fine_tuning
-    from gaitwatch.gallery.exports import labelled_walks
-    from gaitwatch.site import retraining
-    from training.recipe import load_recipe
-
-    monkeypatch.setattr(
-        fine_tuning, "load_recipe", lambda name: load_recipe(name, ["schedule.steps=2"])
-    )
-    fitted = []
-    with Recogniser(site) as recogniser:
-
-        def fine_tune(files, people):
-            fitted.append(people)
-            return fine_tuning.fine_tuned(files, labelled_walks(recogniser.gallery, people), "cpu")
-
-        outcome = retraining.retrain(recogniser, fine_tune, lambda _: None)
-    assert [len(people) for people in fitted] == [8, 8, 8] and not set.intersection(*fitted)
-    assert outcome.fine_tuned == pytest.approx(outcome.closed_form, abs=0.02)
-    assert outcome.chosen != "fine-tuned"
+    with Recogniser(
+        site
+    ) as recogniser:  # Now the ruined one is in use, and the shipped is offered.
+        retraining.switch(recogniser, GaitModel(read_model(model)), Learnt(scale=3), lambda _: None)
+    assert "whom it was trained on" in cli("retrain", "--use", data / "model", status=1).stderr
+    (data / "model" / "people.json").write_text("[]")
+    assert lines(cli("retrain", "--use", data / "model", "--json"))[0]["switched"]
+    now = matcher_in(site)
+    assert now.model.hash == shipped and len(now.enrolled.walks) == 72
+    cli("retrain", "--reset")
+    assert matcher_in(site).learnt.scale == 1

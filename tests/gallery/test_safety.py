@@ -9,7 +9,6 @@ import stat
 import time
 from contextlib import closing
 
-import numpy as np
 import pytest
 
 from gaitwatch import GaitwatchError
@@ -132,9 +131,7 @@ def test_a_hundred_kills_leave_everything_whole(enrolled, walkers, tmp_path):
     actions = {
         "enrol": lambda r: r.enroll("Dee", new, consent="signed"),
         "forget": lambda r: r.gallery.forget("Other 0"),
-        "retrain": lambda r: retraining.switch(
-            r, r.model, np.eye(len(new[0].embedding(r.model).vector), dtype="f4"), print
-        ),
+        "retrain": lambda r: retraining.switch(r, r.model, None, print),
     }
 
     def state(folder):

@@ -1,115 +1,137 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.samples import Clip, enrolled
 from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.gallery.embeddings import Enrolled
-from gaitwatch.matching.calibration import Trials
-from gaitwatch.matching.matcher import Matcher
-from gaitwatch.matching.scenes import SceneLearner
-from gaitwatch.matching.tuning import Tuning, unit
+from gaitwatch.embedding.running import embed
+from gaitwatch.matching.bound import THRESHOLD, reach_at, reach_for, score_at
+from gaitwatch.matching.calibration import calibrate
+from gaitwatch.matching.matcher import Learnt, Matcher, Probes
+from gaitwatch.matching.rates import Rate
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.walks.walk import Walk
 from tests.helpers import STRANGER, WALK_A
 
-TUNING = Tuning(threshold=0.83, typical=0.4)
+SIZE = 256
 
 
-def matcher_of(vectors, scene="", means=None):
-    count = len(vectors)
-    people = [(str(n), f"person {n}") for n in range(count)]
-    held = Enrolled(
-        np.arange(count),
-        np.arange(count),
-        np.array([scene] * count, object),
-        np.full(count, 90.0),
-        unit(vectors),
-        people,
-    )
-    return Matcher(None, held, means or {}, TUNING)
+def walk(vector, frames=20):
+    return Embedding((vector / np.linalg.norm(vector)).astype("f4"), 90.0, frames, spread=0.15)
 
 
-def probe(vector, frames=20):
-    return Embedding(unit(vector), 90.0, frames)
+def matcher_of(model, people, **learnt):
+    """Each person is a vector, or several."""
+    clips = [
+        Clip(f"{n:03d}", "", "1", [], [[walk(vector)] for vector in np.atleast_2d(vectors)])
+        for n, vectors in enumerate(people)
+    ]
+    return Matcher(model, enrolled(clips), Learnt(**learnt))
+
+
+def crowd(seed, count, alike=0.6):
+    return np.random.default_rng(seed).standard_normal((count, SIZE)) + alike
 
 
 @given(st.integers(1, 60), st.integers(0, 999))
-def test_an_enrolled_walk_is_named_and_a_new_one_is_not(count, seed):
-    *people, stranger = np.random.default_rng(seed).standard_normal((count + 1, 256), "f4") + 1.2
-    matcher = matcher_of(np.array(people))
-    verdict = matcher.match(probe(people[-1]))
-    assert verdict.named.id == str(count - 1)
+def test_an_enrolled_walk_is_named_and_a_new_one_is_a_stranger(model, count, seed):
+    *people, stranger = crowd(seed, count + 1)
+    matcher = matcher_of(model, people)
+    verdict = matcher.match(walk(people[-1]))
+    assert int(verdict.named.id) == count - 1
     scores = [candidate.score for candidate in verdict.candidates]
     assert len(scores) == min(count, 5) and scores == sorted(scores, reverse=True)
-    assert matcher.match(probe(stranger)).named is None
+    assert matcher.match(walk(stranger)).status == "stranger"
 
 
-def test_no_name_for_a_short_walk_or_between_lookalikes():
-    one, other = np.random.default_rng(0).standard_normal((2, 64), "f4")
-    assert matcher_of(np.array([one, other])).match(probe(one, frames=6)).named is None
-    twins = matcher_of(np.array([one + 0.1 * other, one - 0.1 * other, other]))
-    assert twins.match(probe(one)).named is None
+def test_a_walk_that_drifts_away_goes_from_named_through_likely_to_stranger(model):
+    one, other = crowd(0, 2, alike=0)
+    matcher = matcher_of(model, [one])
+    verdicts = [matcher.match(walk(one + drift * other)) for drift in np.arange(0, 3, 0.02)]
+    assert list(dict.fromkeys(v.status for v in verdicts)) == ["named", "likely", "stranger"]
+    assert all((v.candidates[0].score >= THRESHOLD) == (v.status == "named") for v in verdicts)
 
 
-def test_learnt_scenes_cancel_their_offsets():
-    rng = np.random.default_rng(0)
-    people, (hall, yard) = (
-        rng.standard_normal((30, 256), "f4"),
-        1.3 * rng.standard_normal((2, 256), "f4"),
-    )
-    means = {
-        (name, 2): (unit(people[10:] + offset).mean(axis=0), 20.0)
+def test_a_short_walk_is_unclear_and_one_between_lookalikes_is_only_likely(model):
+    one, other = crowd(0, 2, alike=0)
+    short = matcher_of(model, [one, other]).match(walk(one, frames=6))
+    assert (short.status, short.cause, len(short.candidates)) == ("unclear", "too short", 2)
+    twins = matcher_of(model, [one + 0.1 * other, one - 0.1 * other, other])
+    assert twins.match(walk(one)).status == "likely"
+
+
+@given(st.integers(0, 999), st.integers(1, 12), st.floats(1, 4))
+def test_no_lesson_however_wrong_and_no_other_person_adds_a_name(model, seed, count, alike):
+    rng, people = np.random.default_rng(seed), crowd(seed, count + 40, alike)
+    probes = Probes.of([walk(vector) for vector in people[count:]])
+    scenes = {(str(n), 2): (walk(vector).vector, 9.0) for n, vector in enumerate(people[::4])}
+    variation = rng.standard_normal((5, SIZE)).astype("f4")
+
+    def names(enrolled, **learnt):
+        compared = matcher_of(model, enrolled, **learnt).compare(probes)
+        return {(row, compared.people[row, 0]) for row in np.flatnonzero(compared.named(1))}
+
+    assert names(people[:count], scenes=scenes, variation=variation) <= names(people[:count])
+    assert {name for name in names(people[:count]) if name[1] == 0} <= names(people[:1])
+
+
+def test_learnt_scenes_put_the_right_person_first(model):
+    """Those enrolled in the yard draw every walk there to them, until the scenes are known."""
+    people, (hall, yard) = crowd(0, 30, alike=0), 1.3 * crowd(1, 2, alike=0)
+    gallery = [*(people[:4] + hall), *(people[4:8] + yard)]
+    scenes = {
+        (name, 2): (np.mean([walk(v + offset).vector for v in people[10:]], axis=0), 20.0)
         for name, offset in (("hall", hall), ("yard", yard))
     }
-    matcher = matcher_of(people[:8] + hall, "hall", means)
-    assert matcher.match(probe(people[3] + yard)).named is None
-    assert matcher.match(probe(people[3] + yard), "yard").named.id == "3"
-    assert matcher.match(probe(people[9] + yard), "yard").named is None
-
-
-def test_a_scene_is_learnt_from_many_people_and_never_from_two(recogniser, walkers):
-    model, typical = recogniser.model, recogniser.model.thresholds["typical"]
-
-    def learnt(pattern):
-        learner = SceneLearner()
-        walks = [recogniser.walks_in(clip).walks[0] for clip in sorted(walkers.glob(pattern))]
-        return [
-            mean
-            for walk in walks * 3
-            if (mean := learner.add(walk.embedding(model), model.hash, typical))
-        ]
-
-    assert not learnt("walker-[12]/*")
-    assert learnt("*/01-*")
+    probe = walk(people[3] + yard)
+    assert matcher_of(model, gallery).match(probe).candidates[0].id != "003"
+    assert matcher_of(model, gallery, scenes=scenes).match(probe).candidates[0].id == "003"
 
 
 def test_a_gallery_of_one_turns_strangers_away(recogniser):
     for name in ("Walker B", "Walker C"):
         recogniser.gallery.forget(name)
-    assert [r.person for clip in (WALK_A, STRANGER) for r in recogniser.identify(clip)] == [
-        "Walker A",
-        None,
-    ]
+    said = [r.status for clip in (WALK_A, STRANGER) for r in recogniser.identify(clip)]
+    assert said == ["named", "stranger"]
 
 
-def test_threshold_for_a_false_alarm_rate_worked_by_hand():
-    trials = Trials(np.linspace(0.9, 0.504, 199), np.array([0.99, 0.95, 0.85, 0.0]), people=10)
-    assert trials.threshold(0.01) == pytest.approx(0.898 + 1e-4)  # Just above the second highest
-    assert trials.misses(trials.threshold(0.01)) == 0.5
-    for too_few, rate in ((trials, 0.001), (replace(trials, people=3), 0.01)):
+def test_calibration_tightens_for_lookalikes_never_loosens_and_refuses_thin_evidence(model):
+    def site(people):
+        noise = np.random.default_rng(0).standard_normal((len(people), 10, SIZE))
+        return matcher_of(model, people[:, None] + 0.2 * noise)
+
+    people = crowd(0, 12)
+    apart = calibrate(site(people), 0.01)
+    assert apart.now.reach == 1
+    assert apart.now.strangers_named.share == 0 and apart.now.strangers_named.high > 0.2
+    assert calibrate(site(people), 0.05).now.reach == reach_for(0.05) > 1
+    people[1] = people[0] + 0.2 * people[1]
+    alike = calibrate(site(people), 0.01)
+    assert alike.now.reach < 1 and alike.before.strangers_named.share > 0.1
+    for too_few, rate in ((people, 0.001), (people[:4], 0.05)):
         with pytest.raises(GaitwatchError, match="Too few walks"):
-            too_few.threshold(rate)
+            calibrate(site(too_few), rate)
+
+
+def test_an_interval_counts_people_and_not_walks():
+    few, many = (Rate.of(np.zeros(600), np.arange(600) % people) for people in (9, 300))
+    assert (few.high, many.high) == pytest.approx((0.299, 0.0126), abs=1e-3)
+
+
+@given(st.floats(0.1, 2))
+def test_a_threshold_and_a_reach_are_one_thing(reach):
+    assert reach_at(float(score_at(reach))) == pytest.approx(reach)
 
 
 @given(st.lists(st.integers(1, 20), min_size=1, max_size=4), st.integers(0, 99))
 def test_an_embedding_is_the_same_in_pieces_and_mirrored(model, pieces, seed):
     frames = np.random.default_rng(seed).integers(0, 2, (sum(pieces), 64, 44), np.uint8) * 255
-    walk = Walk(1)
+    growing = Walk(1)
     for piece in np.split(frames, np.cumsum(pieces)[:-1]):
         for frame in piece:
-            walk.add(len(walk.times) / 10, frame)
-        latest = walk.embedding(model)
+            growing.add(len(growing.times) / 10, frame)
+        growing.change(model)
+        latest = growing.embedding(model)
     assert latest.vector == pytest.approx(model.embed(frames[:, :, ::-1]).vector, abs=1e-4)
+    assert latest.spread == pytest.approx(embed(model, frames).spread, abs=1e-4)

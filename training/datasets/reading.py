@@ -20,6 +20,7 @@ from training.datasets.layouts import LAYOUTS, Entry
 from training.datasets.pickles import read_pickle
 
 CASIA_B_SPLITS = {"st": 24, "mt": 62, "lt": 74}  # The last training id
+SITE_KEPT_BACK = 3  # One person in so many, for `retrain --use` to judge the model on
 CHUNK = 32  # Walks read ahead
 
 
@@ -27,6 +28,9 @@ def split_people(people: set[str], split: str) -> tuple[set[str], set[str]]:
     """The people to train on, and those to test on."""
     if split == "all":
         return people, people
+    if split == "site":
+        test = set(sorted(people)[::SITE_KEPT_BACK])
+        return people - test, test
     if split in CASIA_B_SPLITS or split == "ou-mvlp":
         if not all(person.isdecimal() for person in people):
             raise GaitwatchError(f"The split {split} needs people with numbers for names.")
@@ -38,7 +42,7 @@ def split_people(people: set[str], split: str) -> tuple[set[str], set[str]]:
         return people & set(sets["TRAIN_SET"]), people & set(sets["TEST_SET"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise GaitwatchError(
-            f"{split} is no split. Give all, st, mt, lt, ou-mvlp, "
+            f"{split} is no split. Give all, site, st, mt, lt, ou-mvlp, "
             "or a JSON file with TRAIN_SET and TEST_SET."
         ) from error
 
