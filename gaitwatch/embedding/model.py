@@ -16,6 +16,7 @@ from gaitwatch.support.paths import ASSETS
 DEFAULT_MODEL = ASSETS / "model"
 ENCODER, HEAD, WEIGHTS = "encoder.onnx", "head.onnx", "weights.safetensors"
 MOST_FRAMES_AT_ONCE = 16  # Bounds the encoder's memory, and the shapes that a GPU must tune for.
+NEAR_VIEWS = 50.0  # Degrees from the likeliest view within which others refine it
 
 ModelFiles = dict[str, bytes]
 
@@ -46,6 +47,18 @@ def write_model(files: ModelFiles, folder: Path) -> None:
 
 def model_hash(files: ModelFiles) -> str:
     return hashlib.sha256(files[ENCODER] + files[HEAD]).hexdigest()[:16]
+
+
+def mean_view(views: list[float], chances: Array) -> float:
+    """The circular mean, in degrees, of the likeliest view and its neighbours.
+
+    Front and back look alike, and a mean of those two would point to the side.
+    """
+    likeliest = views[int(chances.argmax())]
+    turns = np.radians(np.array(views) - likeliest)
+    near = np.cos(turns) > np.cos(np.radians(NEAR_VIEWS))
+    turn = np.angle((chances * near) @ np.exp(1j * turns), deg=True)
+    return round(likeliest + float(turn), 1) % 360
 
 
 @dataclass(frozen=True)
@@ -87,7 +100,7 @@ class GaitModel:
 
     def finish(self, encoded: Encoded) -> Embedding:
         parts, chances = self._head.run({"pooled": encoded.pooled, "series": encoded.series})
-        view = self.views[int(chances[0].argmax())] if self.views else None
+        view = mean_view(self.views, chances[0]) if self.views else None
         return Embedding(parts.ravel() / np.float32(self.parts**0.5), view, len(encoded))
 
     def embed(self, silhouettes: Array) -> Embedding:
