@@ -1,20 +1,20 @@
 """A camera as the user describes it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from gaitwatch.sources.address import (
     ANY_FILE,
-    device_index,
+    is_device,
     is_file_label,
     is_stream,
     safe_label,
     shown,
 )
-from gaitwatch.sources.source import Source
+from gaitwatch.sources.source import Source, checked_aspect, checked_rate, checked_turn, fingerprint
 from gaitwatch.support.errors import UsageError
 from gaitwatch.support.text import MOST_NAME_CHARACTERS, clean_name, numbered, printable
 from gaitwatch.support.toml import Strict, validated
@@ -23,11 +23,20 @@ ROOM_FOR_A_NUMBER = len(" (999)")
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
+def _by(check: Callable[[Any], object]) -> AfterValidator:
+    """The check that the command line makes, as one of a key in the settings."""
+
+    def validate(value: object) -> object:
+        try:
+            return check(value)
+        except UsageError as error:
+            raise ValueError(str(error)) from None
+
+    return AfterValidator(validate)
+
+
 def _name(name: str) -> str:
-    try:
-        return clean_name(safe_label(name))
-    except UsageError as error:
-        raise ValueError(str(error)) from None
+    return clean_name(safe_label(name))
 
 
 def _text(source: object) -> object:
@@ -35,12 +44,12 @@ def _text(source: object) -> object:
 
 
 def _is_file(source: str) -> bool:
-    return not is_stream(source) and device_index(source) is None
+    return not is_stream(source) and not is_device(source)
 
 
 def _name_of(source: str) -> str:
-    if (index := device_index(source)) is not None:
-        return f"camera {index}"
+    if is_device(source):  # A link keeps its own name, whichever number it leads to.
+        return f"camera {Path(source).name.removeprefix('video')}"
     if is_stream(source):
         return shown(source)
     # `forget` knows a file's name, which may spell a person's, only by its ending.
@@ -49,15 +58,15 @@ def _name_of(source: str) -> str:
 
 
 class Camera(Strict):
-    name: Annotated[str, AfterValidator(_name)]
+    name: Annotated[str, _by(_name)]
     source: Annotated[str, BeforeValidator(_text), Field(min_length=1, repr=False)]
     zone: list[tuple[Fraction, Fraction]] = []
-    rotate: Literal[0, 90, 180, 270] = 0
-    aspect: str | None = Field(default=None, pattern=r"^[0-9.]+:[0-9.]+$")
-    fps: float | None = Field(default=None, ge=1, le=1000)
-    username: str | None = Field(default=None, repr=False)
-    password: str | None = Field(default=None, repr=False)
-    certificate: str | None = None
+    rotate: Annotated[int, _by(checked_turn)] = 0
+    aspect: Annotated[str, _by(checked_aspect)] | None = None
+    fps: Annotated[float, _by(checked_rate)] | None = None
+    username: Annotated[str | None, BeforeValidator(_text), Field(repr=False)] = None
+    password: Annotated[str | None, BeforeValidator(_text), Field(repr=False)] = None
+    certificate: Annotated[str, _by(fingerprint)] | None = None
 
     @field_validator("zone")
     @classmethod

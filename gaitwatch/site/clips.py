@@ -12,7 +12,7 @@ from gaitwatch.matching.snapshot import Shown, Snapshot
 from gaitwatch.matching.verdict import Result
 from gaitwatch.pipeline import Pipeline
 from gaitwatch.segmenting.boxes import Segmenter
-from gaitwatch.sources.address import is_stream, shown
+from gaitwatch.sources.address import shown
 from gaitwatch.sources.frame import Frame
 from gaitwatch.sources.source import Source
 from gaitwatch.sources.video import Video
@@ -85,7 +85,7 @@ def _read_video(
 ) -> ClipWalks:
     fps = matcher.model.fps
     with closing(Video(source)) as video:
-        if video.duration > MOST_CLIP_S or (is_stream(source) and not video.is_recording):
+        if video.duration > MOST_CLIP_S or video.is_live:
             raise _too_long(video)
         pipeline = Pipeline(video.name, scene, segmenter(), lambda: matcher)
         found = ClipWalks(video.name, [])

@@ -20,6 +20,7 @@ _PATH_WORD = (
 _KNOWN_PATH = re.compile(rf"(?:{_PATH_WORD}|[0-9]{{1,3}}(?![0-9])|[/_.?&=-])*", re.IGNORECASE)
 _LONGEST_KNOWN_PATH = 60  # Characters
 _ADDRESS_MARKS = re.compile(r"[@?=&#;]|(?<!^[A-Za-z]):")  # The colon of a Windows drive is none.
+_DEVICE_LINK = re.compile(r"/dev/(?:v4l/by-[a-z]+/[^/]+|[\w.-]+)")
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,3}")
 _VIDEO_SUFFIX = (
     "264|265|3g2|3gp|asf|av1|avi|dav|divx|dv|f4v|flv|gif|h264|h265|hevc|ivf|m2t|m2ts|m2v|m4v|mjpe?g|"
@@ -35,9 +36,18 @@ def is_stream(source: str) -> bool:
 
 
 def device_index(source: str) -> int | None:
-    """The number of a camera that is plugged in, if that is what `source` names."""
-    match = re.fullmatch(r"(?:/dev/video)?([0-9]{1,4})", source)
-    return int(match[1]) if match else None
+    """The number of a camera that is plugged in, if `source` gives one or links to it now."""
+    if re.fullmatch("[0-9]{1,4}", source):
+        return int(source)
+    is_path = not is_stream(source) and "\0" not in source
+    node = re.fullmatch("/dev/video([0-9]{1,4})", os.path.realpath(source)) if is_path else None
+    return int(node[1]) if node else None
+
+
+def is_device(source: str) -> bool:
+    """A link that udev makes is there only while its camera is plugged in."""
+    is_unplugged = _DEVICE_LINK.fullmatch(source) and not os.path.exists(source)  # noqa: PTH110
+    return bool(is_unplugged) or device_index(source) is not None
 
 
 def _shown_stream(source: str) -> str:
@@ -68,7 +78,7 @@ def shown(source: str) -> str:
     """A source as messages, JSON, topics and the gallery may give it."""
     if is_stream(source):
         return _shown_stream(source)
-    if device_index(source) is not None or os.path.lexists(source):
+    if is_device(source) or os.path.lexists(source):
         return source
     return _shown_missing_file(source)
 

@@ -1,18 +1,16 @@
 """What a camera in `run` reads from: a file, a stream or a device."""
 
-import os
-import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 
-import cv2
-
-from gaitwatch.sources.address import device_index, is_stream, shown
-from gaitwatch.sources.frame import Frame, Sampler
+from gaitwatch.sources.address import is_device, is_stream
+from gaitwatch.sources.clock import MOST_LAG_S
+from gaitwatch.sources.devices import Device, ask_permission
+from gaitwatch.sources.frame import Frame
+from gaitwatch.sources.recordings import Recording, open_recording
 from gaitwatch.sources.source import Source
 from gaitwatch.sources.video import Video
 from gaitwatch.support.errors import GaitwatchError, explain
@@ -20,22 +18,36 @@ from gaitwatch.support.errors import GaitwatchError, explain
 CONNECTING, LIVE, PLAYING, PAUSED, ENDED = "connecting", "live", "playing", "paused", "ended"
 RECONNECTING, OFFLINE = "reconnecting", "offline"
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 2.0
-MOST_LAG_S = 0.5  # Further behind a live source than this, packets are dropped undecoded.
 SILENCE_S = 1.5  # With no frame for this long, the tracks end.
 BLANK_LEVELS = 4  # A picture with less contrast than this is a dead camera's.
+POLL_S = 0.05  # How soon a waiting feed notices a stop, a seek or the end of a pause
+SEEK_SLACK_S = 0.1  # A frame this much before the place that was sought is near enough.
+LONGEST_WAIT_S = 1.0  # For a recording's next frame. A longer pause in it is skipped.
+NEWEST_FRAMES = 2  # Kept for the pipeline, so that one slow step loses none
+READER_EXIT_S = 0.5  # A reader that is stuck for longer ends by itself, at its timeout.
+BLANK = "The picture is blank."
+OVERLOADED = (
+    "It comes faster than this computer decodes it, so parts are skipped. "
+    "Use a smaller stream, or fewer cameras."
+)
 
 
 class Feed:
     """Iterating gives frames, and None where the picture breaks off."""
 
-    def __init__(self, source: str, fps: float) -> None:
-        self.source, self.fps = source, fps
-        self.state, self.problem = CONNECTING, ""
+    def __init__(self, source: Source, fps: float) -> None:
+        self.source = source
+        self.fps = fps
+        self.state = CONNECTING
+        self.problem = ""  # What is wrong with it, or what had to be guessed
         self.decoded = 0
         self._stopped = threading.Event()
 
     def stop(self) -> None:
         self._stopped.set()
+
+    def _wait_until(self, moment: float) -> None:
+        self._stopped.wait(min(max(moment - time.monotonic(), 0), LONGEST_WAIT_S))
 
     def __iter__(self) -> Iterator[Frame | None]:
         raise NotImplementedError
@@ -44,193 +56,155 @@ class Feed:
 class FileFeed(Feed):
     """As fast as it can be handled or, as a player, in real time with pause and seek."""
 
-    def __init__(self, source: str, fps: float, player: bool) -> None:
+    def __init__(self, source: Source, fps: float, player: bool) -> None:
         super().__init__(source, fps)
-        self.player, self.paused, self.repeat = player, False, False
+        self.player = player
+        self.paused = False
+        self.repeat = False
         self.duration = 0.0
         self._seek: float | None = None
+        self._origin: float | None = None  # The monotonic time of second 0, while it plays
 
     def seek(self, position: float) -> None:
         self._seek = position
 
-    def _play(self, video: Video, position: float | None) -> Iterator[Frame]:
-        started, first = 0.0, True
-        for frame in video.frames(self.fps):
-            self.decoded = video.decoded
+    def _sit_out_pause(self) -> None:
+        while self.paused and self._seek is None and not self._stopped.wait(POLL_S):
+            self.state = PAUSED
+            self._origin = None
+
+    def _is_on_time(self, frame: Frame) -> bool:
+        """Wait for a frame's turn. False if that is long past."""
+        if self._origin is None or frame.after_break:
+            self._origin = time.monotonic() - frame.time
+        too_late_s = time.monotonic() - self._origin - frame.time - MOST_LAG_S
+        if too_late_s > 0:
+            self._origin += too_late_s
+            return False
+        self._wait_until(self._origin + frame.time)
+        return True
+
+    def _play(self, recording: Recording, position: float | None) -> Iterator[Frame]:
+        self._origin, has_shown = None, False
+        for frame in recording.frames(self.fps):
+            self.decoded = recording.decoded
             if self._stopped.is_set() or self._seek is not None:
                 return
-            if position is not None and frame.time < position - 0.1:
+            if position is not None and frame.time < position - SEEK_SLACK_S:
                 continue
-            if self.player:
-                while (
-                    self.paused
-                    and not first
-                    and self._seek is None
-                    and not self._stopped.wait(0.03)
-                ):
-                    self.state, started = PAUSED, 0.0
-                if not started or frame.after_break:
-                    started = time.monotonic() - frame.time
-                wait = started + frame.time - time.monotonic()
-                if wait < -MOST_LAG_S:
-                    started -= wait + MOST_LAG_S
-                    continue
-                self._stopped.wait(min(max(wait, 0), 1))
-            self.state, first = PLAYING, False
+            if has_shown:  # A seek shows its first frame even in a pause.
+                self._sit_out_pause()
+            if self.player and not self._is_on_time(frame):
+                continue
+            self.state, has_shown = PLAYING, True
+            self.problem = self.problem or recording.assumed()
             yield frame
-        self.problem = video.damage()
+        self.problem = recording.damage() or self.problem
 
     def __iter__(self) -> Iterator[Frame | None]:
-        if os.path.isdir(self.source):  # noqa: PTH112  Path's raises on a long name.
-            raise GaitwatchError(
-                f"{self.source}: a folder is no camera. Use `gaitwatch identify` for silhouettes."
-            )
-        with closing(Video(self.source)) as video:
-            self.duration = video.duration
+        with closing(open_recording(self.source)) as recording:
+            self.duration = recording.duration
             while not self._stopped.is_set():
                 position, self._seek = self._seek, None
                 if position is not None:
-                    video.seek(position)
-                yield from self._play(video, position)
+                    recording.seek(position)
+                yield from self._play(recording, position)
                 yield None
                 if self.repeat and self._seek is None:
                     self.seek(0)
                 while self._seek is None:
                     self.state = ENDED
-                    if not self.player or self._stopped.wait(0.05):
+                    if not self.player or self._stopped.wait(POLL_S):
                         return
-
-
-class _Lag:
-    """How far reading has fallen behind a stream's own clock."""
-
-    def __init__(self) -> None:
-        self._least = self._last = self._late_since = float("inf")
-
-    def is_late(self, stamp: float) -> bool:
-        now = time.monotonic()
-        waited, self._last = now - self._last, now
-        self._least = min(self._least, now - stamp)
-        late = now - stamp - self._least > MOST_LAG_S
-        self._late_since = min(self._late_since, now) if late else float("inf")
-        if late and waited > 0.015 and now - self._late_since > 0.5:
-            # Nothing is queued, so the lag is the source's own: a stall, or a clock that drifts.
-            self._least, late = now - stamp, False
-        return late
 
 
 class LiveFeed(Feed):
     """Reads on its own thread and keeps only the newest frames, so it never falls behind."""
 
-    def __init__(self, source: str, fps: float, patient: bool) -> None:
+    def __init__(self, source: Source, fps: float, patient: bool) -> None:
         super().__init__(source, fps)
+        self.origin = float("inf")  # The monotonic time of second 0, by the promptest frame
         self._patient = patient  # Keep trying even if it has never given a picture.
-        self._newest: deque[Frame | None] = deque(maxlen=2)
+        self._newest: deque[Frame | None] = deque(maxlen=NEWEST_FRAMES)
         self._arrived = threading.Semaphore(0)
         self._began: float | None = None
         self._failure: GaitwatchError | None = None
-        self.origin = float("inf")  # The monotonic time of second 0, by the promptest frame
-
-    def _device(self, index: int) -> Iterator[Frame]:
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        node = Path(f"/dev/video{index}")
-        if sys.platform == "linux" and not node.exists():
-            raise GaitwatchError(
-                f"Camera {index} was not found. Plug it in, or give another number, "
-                "a URL or a file."
-            )
-        if sys.platform == "linux" and not os.access(node, os.R_OK | os.W_OK):
-            raise GaitwatchError(
-                f"Camera {index}: permission denied. Add this user to the video group."
-            )
-        capture, sampler, start = cv2.VideoCapture(index), Sampler(self.fps), time.monotonic()
-        try:
-            capture.set(cv2.CAP_PROP_FRAME_WIDTH, 1280)
-            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, 720)
-            while capture.grab():
-                self.decoded += 1
-                now = time.monotonic() - start
-                if sampler.wants(now) and (image := capture.retrieve()[1]) is not None:
-                    yield Frame.of(now, image)
-        finally:
-            capture.release()
-        raise GaitwatchError(
-            f"Camera {index} is busy or gives no picture. Close the program that uses it, "
-            "or replug it."
-        )
-
-    def _stream(self) -> Iterator[Frame]:
-        with closing(Video(self.source)) as video:
-            before, start = self.decoded, time.monotonic()
-            late = (lambda _: False) if video.is_recording else _Lag().is_late
-            for frame in video.frames(self.fps, late):
-                self.decoded = before + video.decoded
-                if video.is_recording:  # It arrives in bursts, so play it at its own pace.
-                    self._stopped.wait(min(max(start + frame.time - time.monotonic(), 0), 1))
-                yield frame
-            raise GaitwatchError(f"{video.name}: the stream stopped.")
 
     def _offer(self, frame: Frame | None) -> None:
-        if (
-            len(self._newest) == 2
-            and frame
-            and (self._newest[0] is None or self._newest[0].after_break)
-        ):
-            frame.after_break = True  # The frame that is pushed out must not take its news along.
+        waiting = list(self._newest)
+        if frame and len(waiting) == NEWEST_FRAMES:
+            pushed_out = waiting[0]  # It must not take its news of a break along.
+            frame.after_break |= pushed_out is None or pushed_out.after_break
         self._newest.append(frame)
         self._arrived.release()
 
-    def _connection(self) -> None:
-        index, offset = device_index(self.source), None
-        for frame in self._stream() if index is None else self._device(index):
-            if self._stopped.is_set():
-                return
+    def _report(self, frame: Frame, camera: Video | Device) -> None:
+        if int(frame.thumbnail.max()) - int(frame.thumbnail.min()) < BLANK_LEVELS:
+            self.state, self.problem = OFFLINE, BLANK
+        else:
+            self.state = LIVE
+            self.problem = OVERLOADED if camera.is_overloaded else camera.assumed()
+
+    def _watch(self, camera: Video | Device) -> None:
+        """Offer one connection's frames, on a clock that runs on from the earlier ones'."""
+        decoded_before, offset = self.decoded, None
+        for frame in camera.frames(self.fps):
+            self.decoded = decoded_before + camera.decoded
+            self._began = self._began or time.monotonic()
             if offset is None:
-                self._began = self._began or time.monotonic()
                 offset = time.monotonic() - self._began - frame.time
             frame.time += offset
+            if not camera.is_live:  # A recording arrives in bursts, so play it at its own pace.
+                self._wait_until(self._began + frame.time)
+            if self._stopped.is_set():
+                return
             self.origin = min(self.origin, time.monotonic() - frame.time)
-            blank = int(frame.thumbnail.max()) - int(frame.thumbnail.min()) < BLANK_LEVELS
-            self.state, self.problem = (OFFLINE, "The picture is blank.") if blank else (LIVE, "")
+            self._report(frame, camera)
             self._offer(frame)
+        raise GaitwatchError(f"{self.source.name}: the stream stopped.")
 
     def _read(self) -> None:
         pause = FIRST_RETRY_S
+        kind = Video if is_stream(self.source.address) else Device
         while not self._stopped.is_set():
-            before = self.decoded
+            decoded_before = self.decoded
             try:
-                self._connection()
+                with closing(kind(self.source)) as camera:
+                    self._watch(camera)
             except Exception as fault:  # Whatever a broken stream does, the answer is to reconnect.
-                error = GaitwatchError(explain(fault).replace(self.source, shown(self.source)))
+                message = explain(fault).replace(self.source.address, self.source.name)
                 if self._began is None and not self._patient:
-                    self._failure = error
+                    self._failure = GaitwatchError(message)
                     return self.stop()
-                self.state, self.problem = RECONNECTING, str(error)
+                self.state, self.problem = RECONNECTING, message
             self._offer(None)
-            pause = FIRST_RETRY_S if self.decoded > before else min(2 * pause, LONGEST_RETRY_S)
+            gave_frames = self.decoded > decoded_before
+            pause = FIRST_RETRY_S if gave_frames else min(2 * pause, LONGEST_RETRY_S)
             self._stopped.wait(pause)
 
     def __iter__(self) -> Iterator[Frame | None]:
         reader = threading.Thread(target=self._read, name="gaitwatch-reader", daemon=True)
         reader.start()
-        heard = time.monotonic()
+        heard_at = time.monotonic()
         try:
             while not self._stopped.is_set():
-                if self._arrived.acquire(timeout=0.1) and self._newest:
-                    heard = time.monotonic()
+                if self._arrived.acquire(timeout=POLL_S) and self._newest:
+                    heard_at = time.monotonic()
                     yield self._newest.popleft()
-                elif time.monotonic() - heard > SILENCE_S:
-                    heard = time.monotonic()
+                elif time.monotonic() - heard_at > SILENCE_S:
+                    heard_at = time.monotonic()
                     yield None
         finally:
             self.stop()
-            reader.join(0.5)  # One that is stuck in a read ends by itself at its timeout.
+            reader.join(READER_EXIT_S)
         if self._failure:
             raise self._failure
 
 
-def open_feed(described: Source, fps: float, player: bool, patient: bool) -> Feed:
-    source = described.address
-    if is_stream(source) or device_index(source) is not None:
-        return LiveFeed(source, fps, patient)
-    return FileFeed(source, fps, player)
+def open_feed(source: Source, fps: float, player: bool, patient: bool) -> Feed:
+    """Call it on the main thread, where macOS can ask the user to allow a camera."""
+    if is_device(source.address):
+        ask_permission(source)
+    elif not is_stream(source.address):
+        return FileFeed(source, fps, player)
+    return LiveFeed(source, fps, patient)

@@ -1,200 +1,264 @@
-"""Video through PyAV, with its rotation, pixel shape and timing put right."""
+"""Video through PyAV, as timed and upright frames."""
 
 import struct
 import threading
+import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import av
-import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from gaitwatch.sources.address import HIDDEN, is_stream, shown
-from gaitwatch.sources.frame import MOST_PIXELS, Frame, Sampler, check_size, thumbnail_of
+from gaitwatch.sources.address import is_stream
+from gaitwatch.sources.clock import GUESSED_FPS, Arrivals, Clock, Lag, guessed_rate
+from gaitwatch.sources.connection import connection
+from gaitwatch.sources.frame import Frame, Sampler, check_size, thumbnail_of
+from gaitwatch.sources.shape import UNTURNED, Shape, Turn
+from gaitwatch.sources.source import Source
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
 
-OPEN_TIMEOUT_S, READ_TIMEOUT_S = 5.0, 3.0
-LONGEST_PAUSE_S = 10.0  # A longer step between timestamps is a jump in the clock.
-STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
-# Before release 19, which Python 3.10 cannot have, PyAV refuses a file whose tags are not UTF-8.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
+NO_TIMESTAMPS = av.format.Flags.no_timestamps.value  # Raw H.264, MJPEG over HTTP and the like
+REPEAT_S = 1.0  # A snapshot that does not change is passed on this often, as a sign of life.
+THREADED_ROWS = 600  # Smaller pictures decode faster on one thread.
+SLACK_S = 0.2  # A file may end this much before its video's declared length,
+CONTAINER_SLACK_S = 0.5  # or this much before the whole file's, which may be the sound's.
+OVERLOAD_SHOWN_S = 60.0  # After packets were last dropped
+
+# A timestamp, and what gives the picture. A JPEG that is not wanted is never decoded.
+Pending = tuple[float | None, Callable[[], list[av.VideoFrame]]]
 
 
-def _open(source: str) -> av.container.InputContainer:
-    name, options = shown(source), {"max_pixels": str(MOST_PIXELS)}
-    av.logging.set_level(None)  # FFmpeg's own messages quote the URL, password and all.
-    try:
-        if is_stream(source):
-            timeout = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
-            return av.open(source, options=options | STREAM_OPTIONS, timeout=timeout, **ANY_TAGS)
-        if name == HIDDEN:
-            raise GaitwatchError(
-                "That source is neither a file nor an address such as rtsp://HOST/PATH. "
-                "It is not repeated here, in case it holds a password."
-            )
-        if not Path(source).exists():
-            raise GaitwatchError(f"{name}: no such file. Check the path.")
-        return av.open(f"file:{source}", options=options, **ANY_TAGS)
-    except av.FFmpegError as error:
-        if is_stream(source):
-            cause = "no answer" if isinstance(error, av.error.ExitError) else error.strerror
-            text = f"cannot open the stream ({cause}). Check its address, password and network."
-        elif isinstance(error, PermissionError):
-            text = "permission denied. Let this user read it."
-        else:
-            text = "not a video, or cut off before its index was written. Export it again."
-        raise GaitwatchError(f"{name}: {text}") from None
+def _tagged_turn(picture: av.VideoFrame) -> Turn:
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if not matrix:
+        return UNTURNED
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    return Turn(True, c < 0, b < 0) if abs(b) > abs(a) else Turn(False, a < 0, d < 0)
 
 
 class _Display:
-    """Turns decoded pictures into what a player would show."""
+    """Turns decoded pictures of one size into what a player would show."""
 
-    def __init__(self, first: av.VideoFrame, pixel_shape: float) -> None:
-        self.coded = (first.width, first.height)
-        matrix = first.side_data.get("DISPLAYMATRIX")
-        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
-        self.transposed = abs(b) > abs(a)
-        self.flips = (c < 0, b < 0) if self.transposed else (a < 0, d < 0)
-        self.square = (max(1, round(first.width * pixel_shape)), first.height)
-        self.size = self.square[::-1] if self.transposed else self.square
-        self._reformatter, self._lock = VideoReformatter(), threading.Lock()
-
-    def _upright(self, picture: Array) -> Array:
-        if self.transposed:
-            picture = cv2.transpose(picture)
-        if any(self.flips):
-            picture = cv2.flip(picture, -1 if all(self.flips) else int(self.flips[0]))
-        return picture
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self._reformatter = VideoReformatter()
+        self._lock = threading.Lock()
 
     def _image(self, decoded: av.VideoFrame) -> Array:
         with self._lock:
-            picture: Array = self._reformatter.reformat(
-                decoded, format="bgr24", threads=1
-            ).to_ndarray()
+            picture = self._reformatter.reformat(decoded, format="bgr24", threads=1).to_ndarray()
         if decoded.interlaced_frame:  # Two moments in one picture would comb the moving legs.
             picture = picture[::2]
-        if picture.shape[1::-1] != self.square:
-            picture = cv2.resize(picture, self.square)
-        return self._upright(picture)
+        return self.shape.of(picture)
 
-    def frame(self, time: float, decoded: av.VideoFrame) -> Frame:
-        if decoded.format.name not in LUMA_FIRST or decoded.planes[0].line_size < 0:
-            return Frame.of(time, self._image(decoded))
+    def frame(self, seconds: float, decoded: av.VideoFrame) -> Frame:
         plane = decoded.planes[0]
+        if decoded.format.name not in LUMA_FIRST or plane.line_size < 0:
+            return Frame.of(seconds, self._image(decoded))
         luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
-        small = self._upright(thumbnail_of(luma[: decoded.height, : decoded.width]))
-        return Frame(time, self.size, small, partial(self._image, decoded))
+        small = self.shape.turn.of(thumbnail_of(luma[: decoded.height, : decoded.width]))
+        return Frame(seconds, self.shape.size, small, partial(self._image, decoded))
 
 
 class Video:
     """An open file or stream."""
 
-    def __init__(self, source: str) -> None:
-        self.name, self._container = shown(source), _open(source)
-        try:
-            streams = self._container.streams.video
-            moving = [s for s in streams if not s.disposition & av.stream.Disposition.attached_pic]
-            if not moving or self._container.format.name in ("tty", "image2", "png_pipe"):
-                raise GaitwatchError(
-                    f"{self.name}: this holds no video. "
-                    "Give a video file or a folder of silhouettes."
-                )
-            self._stream = moving[0]
-            if self._stream.codec_context is None:
-                raise GaitwatchError(f"{self.name}: its codec is unknown. Export it as H.264.")
-            check_size(self._stream.width, self._stream.height, self.name)
-        except GaitwatchError:
-            self.close()
-            raise
-        stream = self._stream
-        if not is_stream(source):  # Frame threads add delay, which a live source cannot afford.
-            stream.thread_type, stream.thread_count = "AUTO", 0 if stream.height > 600 else 1
+    def __init__(self, source: Source | str) -> None:
+        self._source = source if isinstance(source, Source) else Source(source)
+        self.name = self._source.name
+        self._lag = Lag()
+        self._dropped_at = -float("inf")
+        self._errors = 0
+        self._sought = False
+        self._display: _Display | None = None
+        with ExitStack() as undo:
+            self._opener = undo.enter_context(connection(self._source))
+            self._container = self._opener()
+            undo.callback(lambda: self._container.close())
+            self._stream = self._video_stream()
+            self._describe()
+            self._resources = undo.pop_all()
+
+    def _video_stream(self) -> av.VideoStream:
+        cover_art = av.stream.Disposition.attached_pic
+        moving = [s for s in self._container.streams.video if not s.disposition & cover_art]
+        if not moving or self._container.format.name == "tty":
+            raise GaitwatchError(f"{self.name}: this holds no video. Give a video, or a camera.")
+        codec = moving[0].codec_context
+        if codec is None:
+            raise GaitwatchError(f"{self.name}: its codec is unknown. Export it as H.264.")
+        check_size(codec.width, codec.height, self.name)
+        return moving[0]
+
+    def _describe(self) -> None:
+        """Work out what kind of source this is, and how it tells the time."""
+        container, stream, codec = self._container, self._stream, self._stream.codec_context
+        kind, is_remote = container.format.name, is_stream(self._source.address)
+        is_pictures = kind == "image2" or kind.endswith("_pipe")
+        if is_pictures and not is_remote and kind != "jpeg_pipe":
+            raise GaitwatchError(
+                f"{self.name}: this holds no video, only a picture. Give a video, or the folder "
+                "that holds a walk's frames."
+            )
+        if not is_remote:  # Frame threads add delay, which a live source cannot afford.
+            codec.thread_type = "AUTO"
+            codec.thread_count = 0 if codec.height > THREADED_ROWS else 1
+        self._is_polled = is_pictures and is_remote
+        self._has_clock = not (is_pictures or container.format.flags & NO_TIMESTAMPS)
         length = stream.duration and stream.time_base and stream.duration * stream.time_base
-        self.duration = float(length or (self._container.duration or 0) / av.time_base)
-        self.is_recording = self.duration > 0 or self._container.format.name == "hls"
-        self.fps = float(stream.guessed_rate or stream.average_rate or 25)
-        self.decoded, self.time = 0, 0.0
-        self._origin: float | None = None
-        self._errors, self._sought = 0, False
+        declared = float(length or (container.duration or 0) / av.time_base)
+        self.duration = declared if self._has_clock else 0.0
+        has_an_end = self.duration > 0 or kind == "hls" or (is_remote and container.size > 0)
+        self.is_live = self._is_polled or (is_remote and not has_an_end)
+        is_counted = bool(self._source.fps) and not self._is_polled
+        is_timed_here = self.is_live and not self._has_clock and not is_counted
+        self._arrivals = Arrivals() if is_timed_here else None
+        if self._has_clock:
+            rate = stream.guessed_rate or stream.average_rate
+        else:  # The stream's own figures are then FFmpeg's guesses, and only the codec's are real.
+            rate = self._source.fps or codec.framerate
+        self._clock = Clock(float(rate or GUESSED_FPS))
+        self._is_guessing = not (rate or is_timed_here)
+
+    @property
+    def decoded(self) -> int:
+        """How many pictures have come."""
+        return self._clock.pictures
 
     def close(self) -> None:
-        self._container.close()
+        self._resources.close()
 
-    def seek(self, time: float) -> None:
-        """Go to the key frame at or before `time`."""
+    def seek(self, seconds: float) -> None:
+        """Go to the key frame at or before that time."""
+        if not self._has_clock:  # It has no index either, so it is read again from its start.
+            self._reopen()
+            self._clock = Clock(self._clock.fps)
+            return
         assert self._stream.time_base
+        stamp = int((seconds + (self._clock.origin or 0)) / self._stream.time_base)
         try:
-            self._container.seek(
-                int((time + (self._origin or 0)) / self._stream.time_base), stream=self._stream
-            )
+            self._container.seek(stamp, stream=self._stream)
         except av.FFmpegError:
-            return  # A raw stream has no index: it plays on from where it is.
-        self._sought, self.time = True, -1.0
+            return  # It plays on from where it is.
+        self._sought = True
+        self._clock.seek()
 
-    def _pictures(self, late: Callable[[float], bool]) -> Iterator[av.VideoFrame]:
-        skipping = False
+    def _reopen(self) -> None:
+        self._container.close()
+        self._container = self._opener()
+        self._stream = self._video_stream()
+
+    def _packets(self) -> Iterator[av.Packet]:
         try:
-            for packet in self._container.demux(self._stream):
-                self._errors += packet.is_corrupt
-                if packet.dts is not None and packet.time_base and packet.size:
-                    behind = late(float(packet.dts * packet.time_base))
-                    if skipping := behind or (skipping and not packet.is_keyframe):
-                        continue
-                try:
-                    yield from self._stream.decode(packet)
-                except av.FFmpegError:
-                    self._errors += 1
+            yield from self._container.demux(self._stream)
         except av.FFmpegError:
             self._errors += 1
 
-    def _advance(self, stamp: float | None) -> bool:
-        """Move the clock to a picture's timestamp. True if the timestamps jumped."""
-        expected = self.time + 1 / self.fps if self.decoded else 0.0
-        if stamp is not None and self._origin is None:
-            self._origin = stamp - expected
-        time = expected if stamp is None or self._origin is None else stamp - self._origin
-        jumped = self.time >= 0 and not -1 < time - self.time < LONGEST_PAUSE_S
-        if jumped and stamp is not None:  # Joined files, or a recorder that stops when all is still
-            if time < self.time:
-                self._origin, time = stamp - expected, expected
-        elif self.decoded and time <= self.time:  # AVI stamps B-frames in the order of decoding.
-            time = self.time + 1e-3
-        self.time = time
-        self.decoded += 1
-        return jumped
+    def _polled(self, fps: float) -> Iterator[av.Packet]:
+        """A snapshot camera's pictures. It may renew them less often than it is asked."""
+        previous, passed_at = b"", 0.0
+        while True:
+            asked_at = time.monotonic()
+            for packet in self._packets():
+                picture = bytes(packet)
+                if picture and (picture != previous or time.monotonic() - passed_at > REPEAT_S):
+                    previous, passed_at = picture, time.monotonic()
+                    yield packet
+            if not previous or self._errors > self.decoded:
+                return
+            time.sleep(max(asked_at + 1 / fps - time.monotonic(), 0))
+            self._reopen()
 
-    def frames(
-        self, fps: float, late: Callable[[float], bool] = lambda _: False
-    ) -> Iterator[Frame]:
-        """Frames at up to `fps`. While `late(timestamp)`, packets are dropped undecoded."""
-        sampler, display, broken = Sampler(fps), None, False
-        for picture in self._pictures(late):
-            broken |= self._advance(picture.time)
-            if not sampler.wants(self.time):
+    def _keeping_up(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+        """Dropping a packet blinds the camera until its next key frame, so it is a last resort."""
+        is_dropping, asked_at = False, time.monotonic()
+        for packet in packets:
+            now = time.monotonic()
+            if packet.dts is not None and packet.time_base:
+                self._lag.note(float(packet.dts * packet.time_base), now, now - asked_at)
+            if self._lag.is_hopeless:
+                is_dropping, self._dropped_at = True, now
+            elif packet.is_keyframe and not self._lag.is_behind:
+                is_dropping = False
+            if not is_dropping:
+                yield packet
+            asked_at = time.monotonic()
+
+    def _decode(self, packet: av.Packet) -> list[av.VideoFrame]:
+        try:
+            return self._stream.decode(packet)
+        except av.FFmpegError:
+            self._errors += 1
+            return []
+
+    def _pictures(self, fps: float) -> Iterator[Pending]:
+        packets = self._polled(self._source.fps or fps) if self._is_polled else self._packets()
+        if self.is_live and self._has_clock:
+            packets = self._keeping_up(packets)
+        is_jpeg = self._stream.codec_context.name == "mjpeg"
+        for packet in packets:
+            self._errors += packet.is_corrupt
+            if is_jpeg and packet.size:
+                is_stamped = packet.pts is not None and packet.time_base
+                stamp = float(packet.pts * packet.time_base) if is_stamped else None
+                yield stamp, partial(self._decode, packet)
+            else:
+                for picture in self._decode(packet):
+                    yield picture.time, [picture].copy
+
+    def _stamp(self, own: float | None) -> float | None:
+        if self._arrivals:
+            return self._arrivals.stamp(time.monotonic())
+        return own if self._has_clock else None
+
+    def _frame(self, picture: av.VideoFrame) -> Frame:
+        stored = (picture.width, picture.height)
+        if self._display is None or self._display.shape.stored != stored:
+            pixel = float(self._stream.sample_aspect_ratio or 1)
+            self._display = _Display(Shape(self._source, stored, _tagged_turn(picture), pixel))
+        return self._display.frame(self._clock.time, picture)
+
+    def frames(self, fps: float) -> Iterator[Frame]:
+        """Frames at up to `fps`."""
+        sampler, broken = Sampler(fps), False
+        for stamp, pictures in self._pictures(fps):
+            broken |= self._clock.advance(self._stamp(stamp))
+            if self._lag.is_behind or not sampler.wants(self._clock.time):
                 continue
-            if display is None or display.coded != (picture.width, picture.height):
-                display = _Display(picture, float(self._stream.sample_aspect_ratio or 1))
-                check_size(*display.size, self.name)
-            frame = display.frame(self.time, picture)
-            frame.after_break, broken = broken, False
-            yield frame
-        if not self.decoded:
+            for picture in pictures():
+                frame = self._frame(picture)
+                frame.after_break, broken = broken, False
+                yield frame
+        if self._display is None:
             raise GaitwatchError(
                 f"{self.name}: no frame could be decoded. It is damaged, or its frames are past "
                 "the limit of 8192×4320. Export it again."
             )
+
+    def assumed(self) -> str:
+        """What had to be guessed, and what of the user's word was not needed."""
+        notes = [self._display.shape.note if self._display else ""]
+        if self._is_guessing:
+            notes.append(guessed_rate(self.name))
+        if self._has_clock and self._source.fps:
+            notes.append(f"{self.name}: it has its own clock, so --fps is not used.")
+        return " ".join(filter(None, notes))
+
+    @property
+    def is_overloaded(self) -> bool:
+        return time.monotonic() - self._dropped_at < OVERLOAD_SHOWN_S
 
     def damage(self) -> str:
         """Once read to the end: what the user should know if part of it was missing."""
         declared = self.duration
         if self._container.format.name == "avi":  # A cut one's duration is guessed from its size.
             declared = self._stream.frames * float(self._stream.time_base or 0)
-        slack = 0.2 if self._stream.duration else 0.5  # Otherwise the duration may be the sound's.
-        if self._sought or not (self._errors or self.time + 1 / self.fps < declared - slack):
+        slack = SLACK_S if self._stream.duration else CONTAINER_SLACK_S
+        read = self._clock.time
+        if self._sought or not (self._errors or read + 1 / self._clock.fps < declared - slack):
             return ""
-        return f"{self.name}: truncated or damaged. Using the {self.time:.1f} s that could be read."
+        return f"{self.name}: truncated or damaged. Using the {read:.1f} s that could be read."

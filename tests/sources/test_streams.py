@@ -5,13 +5,11 @@ import subprocess
 import time
 from contextlib import closing
 
-import pytest
-
 from benchmarks.data import command
-from benchmarks.streams import PASSWORD, Server, as_camera_sends
-from gaitwatch.live.service import Service
+from benchmarks.streams import PASSWORD, as_camera_sends
 from gaitwatch.site.cameras import Camera
 from gaitwatch.sources.feeds import LiveFeed
+from gaitwatch.sources.source import Source
 from tests.helpers import (
     WALK_A,
     WALK_B,
@@ -23,31 +21,7 @@ from tests.helpers import (
     running,
     until,
 )
-
-
-@pytest.fixture
-def server(tmp_path):
-    program("mediamtx"), program("ffmpeg")
-    with closing(Server(tmp_path)) as started:
-        yield started
-
-
-@pytest.fixture
-def clip(tmp_path):
-    return as_camera_sends(WALK_A, tmp_path / "a.mp4")
-
-
-@pytest.fixture
-def service(recogniser):
-    with closing(Service(recogniser)) as started:
-        started.events = []
-        started.listeners.append(started.events.append)
-        yield started
-
-
-def names_again(service, camera, name):
-    service.events.clear()
-    until(lambda: any(e.camera == camera and e.result.person == name for e in service.events), 40)
+from tests.sources.watching import names_again
 
 
 def test_a_stream_recovers_from_every_fault_and_its_neighbour_is_undisturbed(
@@ -97,7 +71,7 @@ def test_black_frames_show_as_offline(server, service, tmp_path):
 
 
 def test_an_overloaded_reader_gets_the_newest_frames_and_not_a_backlog(server, clip):
-    feed, times = LiveFeed(server.publish("busy", clip), 10, patient=True), []
+    feed, times = LiveFeed(Source(server.publish("busy", clip)), 10, patient=True), []
     with closing(iter(feed)) as frames:
         while len(times) < 4:
             if frame := next(frames):
