@@ -13,6 +13,7 @@ app = typer.Typer()
 def cameras(context: typer.Context, json: options.Json = False) -> None:
     """For each camera: how many tracks gave a usable walk, and why the others did not."""
     from gaitwatch.tracking.reasons import USABLE, Reason
+    from gaitwatch.walks.outcomes import stored_advice
 
     if context.invoked_subcommand:
         return
@@ -22,10 +23,15 @@ def cameras(context: typer.Context, json: options.Json = False) -> None:
         tell("No camera has followed anyone yet.")
     remedies = {reason.label: reason.remedy for reason in Reason}
     for camera, counts in report.items():
-        tracks, usable = counts.total(), counts.pop(USABLE, 0)
+        advice = stored_advice(counts)
+        tracks = counts.total()
+        usable = counts.pop(USABLE, 0)
         if json:
-            say_json({"camera": camera, "tracks": tracks, "usable": usable, "unusable": counts})
+            totals = {"tracks": tracks, "usable": usable, "unusable": counts}
+            say_json({"camera": camera} | totals | {"advice": advice or None})
             continue
         say(f"{camera}: {usable} of {counted(tracks, 'track')} gave a usable walk.")
+        if advice:
+            say(f"  {advice}")
         for reason, count in counts.most_common():
-            say(f"  {count} {reason}. {remedies[reason]}")
+            say(f"  {count} {reason}. {'' if reason in advice else remedies[reason]}".rstrip())

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MOST_AT_ONCE = 6  # Clips. Each holds some decoded frames.
 BAR_EVERY_S = 0.2
 Clips = Annotated[
-    list[str], Argument(metavar="CLIP...", help="Video files, or folders of silhouettes.")
+    list[str], Argument(metavar="CLIP...", help="Video files, or folders of frames or silhouettes.")
 ]
 
 
@@ -74,6 +74,8 @@ def identify(
     clips: Clips,
     json: options.Json = False,
     scene: options.Scene = "",
+    rotate: options.Rotate = None,
+    aspect: options.Aspect = None,
     fps: options.Fps = None,
     segmenter: options.Segmenter = None,
     device: options.Device = None,
@@ -81,13 +83,12 @@ def identify(
 ) -> None:
     """Say who walks in each clip. Nothing is stored."""
     failed = False
+    sources = [Source(clip, rotate or 0, aspect, fps) for clip in clips]
     with options.open_recogniser(segmenter, device, yolo) as recogniser:
         if not recogniser.gallery.people.count():
             tell("Nobody is enrolled, so everyone is a stranger. See `gaitwatch enroll --help`.")
         note_unlearnt(recogniser, scene)
-        with closing(
-            read_clips(recogniser, [Source(clip, fps=fps) for clip in clips], scene)
-        ) as all_clips:
+        with closing(read_clips(recogniser, sources, scene)) as all_clips:
             for found in all_clips:
                 failed |= found is None
                 for result in found.results if found else []:

@@ -3,10 +3,11 @@
 import itertools
 import sys
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,6 +26,13 @@ if TYPE_CHECKING:
     from gaitwatch.walks.walk import Walk
 
 
+def _show_tracks(found: "ClipWalks", path: Path) -> None:
+    from gaitwatch.site.lineup import save_lineup
+
+    save_lineup({track: found.pictures[track] for track in found.tracks}, path)
+    tell(f"To see who is on each track, open {path}")
+
+
 @dataclass
 class _Enrolling:
     """One command's choices, and whether any of its input could not be used."""
@@ -35,6 +43,7 @@ class _Enrolling:
     consent: str | None
     expires: date | None
     anyway: bool
+    picture: Path | None
     asks: bool
     failed: bool
 
@@ -50,10 +59,16 @@ class _Enrolling:
         if not self.asks:
             raise GaitwatchError(
                 f"{listed}\nChoose with --track N (repeat it for several), or enrol in the window."
+                + ("" if self.picture else " To see who is who, add --picture tracks.png.")
             )
         tell(listed)
         question = "Which tracks are this person? (numbers, or Enter to skip)"
-        numbers = typer.prompt(question, "", show_default=False, err=True).replace(",", " ").split()
+        with ExitStack() as stack:
+            if found.pictures and not self.picture:  # It shows strangers, so it does not stay.
+                folder = stack.enter_context(TemporaryDirectory(prefix="gaitwatch-"))
+                _show_tracks(found, Path(folder) / "tracks.png")
+            answer = typer.prompt(question, "", show_default=False, err=True)
+        numbers = answer.replace(",", " ").split()
         if not numbers or not all(number.isdecimal() for number in numbers):
             raise GaitwatchError(f"{found.source}: skipped.")
         return [int(number) for number in numbers]
@@ -66,9 +81,14 @@ class _Enrolling:
         self._skip(f"{doubt} It was not enrolled. If it really is {name}, add --anyway.")
         return False
 
-    def _walks_of(self, name: str, found: "ClipWalks") -> list["Walk"]:
+    def _walks_of(self, name: str, whole: "ClipWalks") -> list["Walk"]:
         from gaitwatch.site.enrolment import lookalikes, sole_walker, walks_on
 
+        found = whole.fit_to_enrol()
+        if found is not whole:
+            tell(found.warning)
+        if self.picture and found.pictures:
+            _show_tracks(found, self.picture)
         tracks = self.tracks
         if not tracks:
             alone = sole_walker(self.recogniser, found)
@@ -130,13 +150,19 @@ def enroll(
     ] = None,
     clips: Annotated[
         list[str] | None,
-        Argument(metavar="CLIP...", help="Video files, or folders of silhouettes."),
+        Argument(metavar="CLIP...", help="Video files, or folders of frames or silhouettes."),
     ] = None,
     from_folder: Annotated[
         Path | None, Option(metavar="DIR", help="Enrol everyone in DIR/NAME/CLIP or DIR/NAME.mp4.")
     ] = None,
     track: Annotated[
         list[int] | None, Option(help="The person's track, in a clip with several. Repeatable.")
+    ] = None,
+    picture: Annotated[
+        Path | None,
+        Option(
+            metavar="OUT", help="Save a picture of the clip's people under their track numbers."
+        ),
     ] = None,
     consent: Annotated[str | None, Option(metavar="NOTE", help="How and when they agreed.")] = None,
     expires: Annotated[
@@ -146,6 +172,8 @@ def enroll(
         bool, Option("--anyway", help="Also enrol walks that look like someone else's.")
     ] = False,
     scene: options.Scene = "",
+    rotate: options.Rotate = None,
+    aspect: options.Aspect = None,
     fps: options.Fps = None,
     segmenter: options.Segmenter = None,
     device: options.Device = None,
@@ -153,10 +181,16 @@ def enroll(
 ) -> None:
     """Enrol a person from clips of them walking."""
     people, unused = _clips_by_name(name, clips or [], from_folder)
-    every_clip = [Source(clip, fps=fps) for own in people.values() for clip in own]
+    every_clip = [Source(clip, rotate or 0, aspect, fps) for own in people.values() for clip in own]
     last_day = expires.date() if expires else None
-    if track and len(every_clip) > 1:
-        raise UsageError("--track needs a single clip: each clip numbers its own tracks.")
+    if (track or picture) and len(every_clip) > 1:
+        option = "--track" if track else "--picture"
+        raise UsageError(f"{option} needs a single clip: each clip numbers its own tracks.")
+    if picture:
+        from gaitwatch.site.lineup import check_picture_name
+
+        check_picture_name(picture)
+        options.refuse_existing(picture)
     if last_day and last_day < date.today():
         raise UsageError("--expires is in the past.")
     for message in unused:
@@ -167,7 +201,15 @@ def enroll(
         closing(read_clips(recogniser, every_clip, scene)) as all_clips,
     ):
         enrolling = _Enrolling(
-            recogniser, track or [], scene, consent, last_day, anyway, asks, failed=bool(unused)
+            recogniser,
+            track or [],
+            scene,
+            consent,
+            last_day,
+            anyway,
+            picture,
+            asks,
+            failed=bool(unused),
         )
         # The progress bar must be gone before any question is asked.
         reading = iter(list(all_clips)) if asks else all_clips

@@ -3,15 +3,16 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from gaitwatch.cli.terminal import tell
+from gaitwatch.sources.source import checked_aspect, checked_rate, checked_turn
 from gaitwatch.support import paths
 from gaitwatch.support.errors import GaitwatchError, SetupError, UsageError
 
@@ -43,13 +44,36 @@ Yolo = Annotated[
 Scene = Annotated[
     str, Option(metavar="NAME", help="The camera or scene where the clips were filmed.")
 ]
+
+
+def _checked(check: Callable[[Any], object]) -> Callable[[Any], object]:
+    return lambda value: None if value is None else check(value)
+
+
 Fps = Annotated[
-    float | None, Option(min=1, max=1000, help="The frame rate of a source that has no clock.")
+    float | None,
+    Option(
+        metavar="N",
+        help="The frame rate of a source that has no clock, such as a folder or raw H.264.",
+        callback=_checked(checked_rate),
+    ),
 ]
 Rotate = Annotated[
-    int | None, Option(metavar="90|180|270", help="Turn the picture clockwise, in degrees.")
+    int | None,
+    Option(
+        metavar="90|180|270",
+        help="Turn the picture clockwise, in degrees.",
+        callback=_checked(checked_turn),
+    ),
 ]
-Aspect = Annotated[str | None, Option(metavar="W:H", help="The true shape of the whole picture.")]
+Aspect = Annotated[
+    str | None,
+    Option(
+        metavar="W:H",
+        help="The true shape of the whole upright picture, such as 16:9.",
+        callback=_checked(checked_aspect),
+    ),
+]
 
 
 def _refuse(arguments: list[str] | None) -> None:

@@ -1,10 +1,10 @@
-"""What the pipeline finds in a recorded clip: a video, or a folder of silhouettes."""
+"""What the pipeline finds in a recorded clip: a video, photographs or silhouettes."""
 
-import os
+import itertools
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.naming import Naming
@@ -12,21 +12,18 @@ from gaitwatch.matching.snapshot import Shown, Snapshot
 from gaitwatch.matching.verdict import Result
 from gaitwatch.pipeline import Pipeline
 from gaitwatch.segmenting.boxes import Segmenter
-from gaitwatch.sources.address import shown
-from gaitwatch.sources.frame import Frame
 from gaitwatch.sources.source import Source
-from gaitwatch.sources.video import Video
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.progress import Progress
-from gaitwatch.tracking.reasons import Reason, no_walk
-from gaitwatch.walks.folders import FOLDER_FPS, folder_walks
+from gaitwatch.support.text import counted
+from gaitwatch.tracking.reasons import Reason, main_reason, no_walk
+from gaitwatch.walks.folders import folder_walks
 from gaitwatch.walks.walk import Walk
 
 MOST_CLIP_S = 3600.0
 COMPANY_S = 1.0  # Someone who moves beside the walker for this long might be the one meant,
 COMPANY_HEIGHT = 0.5  # if they are at least this share of the walker's height.
-PICTURE_ROWS = 128  # About how tall a track's picture is
 
 
 @dataclass
@@ -35,7 +32,7 @@ class ClipWalks:
     results: list[Result]  # The final verdict on each walk, in the order in which they began
     warning: str = ""
     pictures: dict[int, Array] = field(default_factory=dict)  # Of each track, to choose by
-    places: dict[int, str] = field(default_factory=dict)  # Where in the picture each track began
+    places: dict[int, str] = field(default_factory=dict)  # Where in the picture each track is
     company: bool = False  # Someone who gave no walk was moving there at the same time.
 
     @property
@@ -46,19 +43,28 @@ class ClipWalks:
     def tracks(self) -> list[int]:
         return sorted({walk.track for walk in self.walks})
 
+    def fit_to_enrol(self) -> "ClipWalks":
+        """Without its flawed walks. It raises their cause if there are no others."""
+        faults = {walk: walk.fault for walk in self.walks}
+        balance: Counter[int] = Counter()  # By track: sound frames less flawed ones
+        for walk, fault in faults.items():
+            balance[walk.track] += -len(walk.frames) if fault else len(walk.frames)
+        # A few steps of a dance look like a walk, so a track that is mostly flawed goes whole.
+        kept = [r for r in self.results if not faults[r.walk] and balance[r.walk.track] > 0]
+        reasons = Counter(filter(None, faults.values()))
+        if not kept:
+            raise no_walk(self.source, reasons)
+        if len(kept) == len(self.results):
+            return self
+        left_out = counted(len(self.results) - len(kept), "walk")
+        warning = f"{self.source}: left out {left_out}: {main_reason(reasons).label}."
+        # Whoever was left out may be the person who is meant.
+        company = self.company or {result.walk.track for result in kept} != set(self.tracks)
+        return replace(self, results=kept, warning=warning, company=company)
+
 
 def _height(person: Shown) -> float:
     return float(person.box[3] - person.box[1])
-
-
-def _note_look(found: ClipWalks, person: Shown, frame: Frame) -> None:
-    """Keep what a user needs to tell the clip's tracks apart."""
-    left, top, right, bottom = person.box.clip(0).astype(int)
-    step = max((bottom - top) // PICTURE_ROWS, 1)
-    found.pictures[person.track] = frame.image[top:bottom:step, left:right:step].copy()
-    middle = (left + right) / 2 / frame.size[0]
-    third = ("left", "middle", "right")[min(int(3 * middle), 2)]
-    found.places[person.track] = f"from the {third}, {bottom - top} pixels tall"
 
 
 def _companions(snapshot: Snapshot) -> list[int]:
@@ -70,53 +76,68 @@ def _companions(snapshot: Snapshot) -> list[int]:
     return [p.track for p in near if not p.walk.is_long_enough and p.reason is not Reason.STANDING]
 
 
-def _too_long(video: Video) -> GaitwatchError:
+def _too_long(name: str) -> GaitwatchError:
     return GaitwatchError(
-        f"{video.name}: past the limit of 60 minutes for a clip. Cut it, or use `gaitwatch run`."
+        f"{name}: past the limit of 60 minutes for a clip. Cut it, or use `gaitwatch run`."
     )
 
 
-def _read_video(
-    source: str,
-    scene: str,
-    segmenter: Callable[[], Segmenter],
-    matcher: Matcher,
-    progress: Progress,
+def _not_a_clip(name: str) -> GaitwatchError:
+    return GaitwatchError(f"{name}: this is a live camera, not a clip. Use `gaitwatch run`.")
+
+
+def _hint(source: str, results: list[Result]) -> str:
+    """Where nobody is named and all walks share a fault or an odd figure, that may be why."""
+    if any(result.person for result in results):
+        return ""
+    [reason, *others] = {result.walk.fault or result.walk.oddity for result in results}
+    return f"{source}: {reason.label}. {reason.remedy}" if reason and not others else ""
+
+
+def _number_from_the_left(found: ClipWalks, lineup: Lineup) -> None:
+    """People who walk together become tracks 1, 2 and so on, as they stand in the picture."""
+    tracks = found.tracks
+    group = lineup.group(tracks)
+    in_order = group + [track for track in tracks if track not in group]
+    numbers = dict(zip(in_order, itertools.count(1) if group else tracks, strict=False))
+    found.pictures = {numbers[t]: p for t, p in lineup.pictures.items() if t in numbers}
+    found.places = {numbers[t]: p for t, p in lineup.places(group).items() if t in numbers}
+    for walk in found.walks:
+        walk.track = numbers[walk.track]
+        walk.split_from = walk.split_from and numbers.get(walk.split_from)
+
+
+def _read_recording(
+    recording: Recording, pipeline: Pipeline, fps: float, progress: Progress
 ) -> ClipWalks:
-    fps = matcher.model.fps
-    with closing(Video(source)) as video:
-        if video.duration > MOST_CLIP_S or video.is_live:
-            raise _too_long(video)
-        pipeline = Pipeline(video.name, scene, segmenter(), lambda: matcher)
-        found = ClipWalks(video.name, [])
-        beside: Counter[int] = Counter()  # Frames, by track
-        with closing(pipeline.run(video.frames(fps), hurried=True)) as steps:
-            for step in steps:
-                found.results += [result for result in step.results if result.final]
-                if step.snapshot is None:
-                    continue
-                frame = step.snapshot.frame
-                if frame.time > MOST_CLIP_S:
-                    raise _too_long(video)
-                for person in step.snapshot.people:
-                    if person.walk.is_long_enough and person.track not in found.pictures:
-                        _note_look(found, person, frame)
-                beside.update(_companions(step.snapshot))
-                progress(min(frame.time / (video.duration or MOST_CLIP_S), 1.0))
-        found.warning = video.damage()
+    found, lineup = ClipWalks(recording.name, []), Lineup()
+    beside: Counter[int] = Counter()  # Frames, by track
+    with closing(pipeline.run(recording.frames(fps), hurried=True)) as steps:
+        for step in steps:
+            found.results += [result for result in step.results if result.final]
+            if step.snapshot is None:
+                continue
+            if step.snapshot.frame.time > MOST_CLIP_S:
+                raise _too_long(recording.name)
+            lineup.note(step.snapshot)
+            beside.update(_companions(step.snapshot))
+            progress(min(step.snapshot.frame.time / (recording.duration or MOST_CLIP_S), 1.0))
+    notes = [recording.damage(), recording.assumed()]
     if not found.results:
         reasons = {reason: n for reason, n in pipeline.collector.outcomes.items() if reason}
-        raise no_walk(found.source, Counter(reasons), found.warning)
+        raise no_walk(found.source, Counter(reasons), " ".join(filter(None, notes)))
     found.results.sort(key=lambda result: result.start_s)
+    found.warning = "\n".join(filter(None, [*notes, _hint(found.source, found.results)]))
     walkless = beside.keys() - found.tracks
     found.company = any(beside[track] >= COMPANY_S * fps for track in walkless)
+    _number_from_the_left(found, lineup)
     return found
 
 
-def _read_folder(source: str, scene: str, folder_fps: float, matcher: Matcher) -> ClipWalks:
-    naming = Naming(source, scene)
-    walks = folder_walks(source, folder_fps, matcher.model.fps)
-    return ClipWalks(source, [naming.final(walk, matcher) for walk in walks])
+def _read_silhouettes(source: Source, scene: str, matcher: Matcher) -> ClipWalks:
+    naming = Naming(source.address, scene)
+    walks = folder_walks(source, matcher.model.fps)
+    return ClipWalks(source.address, [naming.final(walk, matcher) for walk in walks])
 
 
 def read_clip(
@@ -126,11 +147,18 @@ def read_clip(
     matcher: Matcher,
     progress: Progress,
 ) -> ClipWalks:
-    address = source.address
     try:
-        if os.path.isdir(address):  # noqa: PTH112  Path's raises on a long address.
-            return _read_folder(address, scene, source.fps or FOLDER_FPS, matcher)
-        return _read_video(address, scene, segmenter, matcher, progress)
+        if is_device(source.address):
+            raise _not_a_clip(source.name)
+        if is_silhouettes(source):
+            return _read_silhouettes(source, scene, matcher)
+        with closing(open_recording(source)) as recording:
+            if recording.is_live:
+                raise _not_a_clip(source.name)
+            if recording.duration > MOST_CLIP_S:
+                raise _too_long(source.name)
+            pipeline = Pipeline(source.name, scene, segmenter(), lambda: matcher)
+            return _read_recording(recording, pipeline, matcher.model.fps, progress)
     except OSError as error:
-        message = f"{shown(address)}: cannot be read ({error.strerror}). Check the path."
+        message = f"{source.name}: cannot be read ({error.strerror}). Check the path."
         raise GaitwatchError(message) from None

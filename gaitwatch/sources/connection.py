@@ -1,5 +1,6 @@
 """The one way from an address to an open file or stream, and why that fails when it does."""
 
+import errno
 import re
 import socket
 import ssl
@@ -27,6 +28,7 @@ STREAM_OPTIONS = {
     "rtsp_flags": "prefer_tcp",  # UDP loses packets, so it is only for cameras that refuse TCP.
     "analyzeduration": "500000",  # Microseconds. Whatever is probed is seen late.
     "fpsprobesize": "0",
+    "pattern_type": "none",  # A % in a snapshot's address is no place for a frame's number.
     "tls_verify": "1",  # Before FFmpeg 9 the default is to check nothing.
 }
 # Before release 19, which Python 3.10 cannot have, PyAV refuses a file whose tags are not UTF-8.
@@ -39,25 +41,27 @@ OWN_FIELDS = (
 )
 NO_ANSWER = f"no answer in {OPEN_TIMEOUT_S:.0f} s. Check its address, its power and the network."
 REFUSED_LOGIN = "it refused the user name or the password."
+NOT_VIDEO = (
+    "it answered, but not with video. The address may be that of the camera's web page, or have "
+    "the wrong port: look the stream's up in its manual."
+)
 CAUSES: dict[type[Exception], str] = {
     av.error.HTTPUnauthorizedError: f"{REFUSED_LOGIN} Check both.",
     av.error.HTTPForbiddenError: f"{REFUSED_LOGIN} Check both, and that this user may view it.",
     av.error.HTTPNotFoundError: "it has no stream at that path. Look the path up in its manual.",
     av.error.ProtocolNotFoundError: "that kind of address is unknown. Try rtsp:// or http://.",
-    av.error.InvalidDataError: (
-        "it answered, but not with video. The address may be that of the camera's web page, or "
-        "have the wrong port: look the stream's up in its manual."
-    ),
+    av.error.InvalidDataError: NOT_VIDEO,
+    av.error.EOFError: NOT_VIDEO,
     ConnectionRefusedError: "the connection was refused. Check the port, and that it is turned on.",
     socket.gaierror: "no such host is known. Check the address.",
     ssl.SSLError: "it does not speak a safe version of TLS on that port. Check the port.",
     TimeoutError: NO_ANSWER,
 }
 
-Opener = Callable[[], InputContainer]
+Opener = Callable[[str | None], InputContainer]  # Takes a format's name, or None to find it out
 
 
-def _open_file(address: str) -> InputContainer:
+def _open_file(address: str, kind: str | None) -> InputContainer:
     name = shown(address)
     if name == HIDDEN:
         raise GaitwatchError(
@@ -67,7 +71,7 @@ def _open_file(address: str) -> InputContainer:
     if not Path(address).exists():
         raise GaitwatchError(f"{name}: no such file. Check the path.")
     try:
-        return av.open(f"file:{address}", options=ANY_SOURCE, **ANY_TAGS)
+        return av.open(f"file:{address}", "r", kind, options=ANY_SOURCE, **ANY_TAGS)
     except PermissionError:
         cause = "permission denied. Let this user read it."
     except av.FFmpegError:
@@ -90,6 +94,8 @@ def _cause(source: Source, error: Exception, waited_s: float) -> str:
         return str(error)
     if waited_s >= OPEN_TIMEOUT_S:  # FFmpeg reports a reply that never came as invalid data.
         return NO_ANSWER
+    if getattr(error, "errno", None) == errno.EIO:  # It hung up before any video came.
+        return NOT_VIDEO
     known = (cause for kind, cause in CAUSES.items() if isinstance(error, kind))
     what = getattr(error, "strerror", None) or "The address is not valid"
     cause = next(known, f"{what}. Check its address and the network.")
@@ -133,9 +139,12 @@ def _through(relay_port: int, parts: SplitResult) -> SplitResult:
     return parts._replace(scheme=plain, netloc=f"{login}{at}127.0.0.1:{relay_port}")
 
 
-def _open_stream(source: Source, url: str, options: dict[str, str]) -> InputContainer:
+def _open_stream(
+    source: Source, url: str, options: dict[str, str], kind: str | None
+) -> InputContainer:
+    timeouts = (OPEN_TIMEOUT_S, READ_TIMEOUT_S)
     with _explained(source):
-        return av.open(url, options=options, timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S), **ANY_TAGS)
+        return av.open(url, "r", kind, options=options, timeout=timeouts, **ANY_TAGS)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from av.video.reformatter import VideoReformatter
 
 from gaitwatch.sources.address import is_stream
 from gaitwatch.sources.clock import GUESSED_FPS, Arrivals, Clock, Lag, guessed_rate
-from gaitwatch.sources.connection import connection
+from gaitwatch.sources.connection import READ_TIMEOUT_S, connection
 from gaitwatch.sources.frame import Frame, Sampler, check_size, thumbnail_of
 from gaitwatch.sources.shape import UNTURNED, Shape, Turn
 from gaitwatch.sources.source import Source
@@ -77,7 +77,7 @@ class Video:
         self._display: _Display | None = None
         with ExitStack() as undo:
             self._opener = undo.enter_context(connection(self._source))
-            self._container = self._opener()
+            self._container = self._opener(None)
             undo.callback(lambda: self._container.close())
             self._stream = self._video_stream()
             self._describe()
@@ -92,6 +92,11 @@ class Video:
         if codec is None:
             raise GaitwatchError(f"{self.name}: its codec is unknown. Export it as H.264.")
         check_size(codec.width, codec.height, self.name)
+        # Frame threads add delay, which a live source cannot afford. They would also hand a
+        # JPEG back only after later ones.
+        if not is_stream(self._source.address) and codec.name != "mjpeg":
+            codec.thread_type = "AUTO"
+            codec.thread_count = 0 if codec.height > THREADED_ROWS else 1
         return moving[0]
 
     def _describe(self) -> None:
@@ -104,16 +109,14 @@ class Video:
                 f"{self.name}: this holds no video, only a picture. Give a video, or the folder "
                 "that holds a walk's frames."
             )
-        if not is_remote:  # Frame threads add delay, which a live source cannot afford.
-            codec.thread_type = "AUTO"
-            codec.thread_count = 0 if codec.height > THREADED_ROWS else 1
         self._is_polled = is_pictures and is_remote
         self._has_clock = not (is_pictures or container.format.flags & NO_TIMESTAMPS)
         length = stream.duration and stream.time_base and stream.duration * stream.time_base
         declared = float(length or (container.duration or 0) / av.time_base)
         self.duration = declared if self._has_clock else 0.0
-        has_an_end = self.duration > 0 or kind == "hls" or (is_remote and container.size > 0)
-        self.is_live = self._is_polled or (is_remote and not has_an_end)
+        has_an_end = self.duration > 0 or kind == "hls" or (container.size or 0) > 0
+        is_multipart = kind == "mpjpeg"  # Some cameras declare a length that they never reach.
+        self.is_live = is_remote and (is_pictures or is_multipart or not has_an_end)
         is_counted = bool(self._source.fps) and not self._is_polled
         is_timed_here = self.is_live and not self._has_clock and not is_counted
         self._arrivals = Arrivals() if is_timed_here else None
@@ -148,8 +151,10 @@ class Video:
         self._clock.seek()
 
     def _reopen(self) -> None:
+        kind = self._container.format.name
         self._container.close()
-        self._container = self._opener()
+        # FFmpeg's reader of picture files needs a length, which few cameras send.
+        self._container = self._opener("image2pipe" if kind == "image2" else kind)
         self._stream = self._video_stream()
 
     def _packets(self) -> Iterator[av.Packet]:
@@ -163,15 +168,15 @@ class Video:
         previous, passed_at = b"", 0.0
         while True:
             asked_at = time.monotonic()
+            self._reopen()
             for packet in self._packets():
                 picture = bytes(packet)
                 if picture and (picture != previous or time.monotonic() - passed_at > REPEAT_S):
                     previous, passed_at = picture, time.monotonic()
                     yield packet
-            if not previous or self._errors > self.decoded:
+            if self._display is None or time.monotonic() - passed_at > READ_TIMEOUT_S:
                 return
             time.sleep(max(asked_at + 1 / fps - time.monotonic(), 0))
-            self._reopen()
 
     def _keeping_up(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         """Dropping a packet blinds the camera until its next key frame, so it is a last resort."""

@@ -7,12 +7,15 @@ import cv2
 import numpy as np
 
 from gaitwatch.segmenting.boxes import Segmenter, covered, overlaps, stacked
+from gaitwatch.sources.bars import Box, picture_box
 from gaitwatch.sources.frame import Frame
 from gaitwatch.support.arrays import Array
+from gaitwatch.tracking.background import Background
 from gaitwatch.tracking.reasons import Reason
-from gaitwatch.tracking.searches import Searches
+from gaitwatch.tracking.searches import Searches, Window, stirred_window
 from gaitwatch.tracking.track import Track
 from gaitwatch.tracking.tracker import Tracker
+from gaitwatch.tracking.turns import TurnFinder
 
 LEAST_HEIGHT = 36  # Pixels. Recognition weakens below 50, which is what users are asked for.
 BORDER = 0.008  # Body heights from the picture's edge within which a part may be missing
@@ -36,6 +39,7 @@ class Seen:
     mask: Array | None
     unusable: Reason | None
     doubtful: bool = False  # The track may be on another person from here on.
+    place: Array | None = None  # Its box against the background, where the camera may have moved
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,13 @@ class Followed:
     people: list[Seen]
     tracks: set[int]  # Those still open, seen in this frame or not
     outside: list[Array]  # Boxes of people outside the zone
+    turned: Reason | None = None  # Someone has just shown that the picture is not upright.
 
 
-def touches_border(box: Array, size: tuple[int, int]) -> bool:
-    margin = max(1.0, BORDER * (box[3] - box[1]))
-    return bool(min(box[0], box[1], size[0] - box[2], size[1] - box[3]) < margin)
+def touches_border(box: Array, picture: Box) -> bool:
+    left, top, right, bottom = box.tolist()
+    room = min(left - picture[0], top - picture[1], picture[2] - right, picture[3] - bottom)
+    return room < max(1.0, BORDER * (bottom - top))
 
 
 def _hidden_and_crossing(boxes: Array) -> tuple[Array, Array]:
@@ -61,8 +67,8 @@ def _hidden_and_crossing(boxes: Array) -> tuple[Array, Array]:
     return hidden.sum(axis=1) > 0, crossing.sum(axis=1) > 0
 
 
-def _unusable(box: Array, size: tuple[int, int], overlapped: bool) -> Reason | None:
-    if touches_border(box, size):
+def _unusable(box: Array, picture: Box, overlapped: bool) -> Reason | None:
+    if touches_border(box, picture):
         return Reason.CUT_OFF
     if box[3] - box[1] < LEAST_HEIGHT:
         return Reason.TOO_SMALL
@@ -94,6 +100,8 @@ class Follower:
         self._segmenter = segmenter
         self._tracker = Tracker()
         self._searches: Searches | None = None
+        self._background = Background()
+        self._turns = TurnFinder(segmenter)
         self._size = (0, 0)
 
     def _in_zone(self, box: Array) -> bool:
@@ -103,9 +111,9 @@ class Follower:
         feet = float(box[0] + box[2]) / 2 / width, min(float(box[3]) / height, 1.0)
         return cv2.pointPolygonTest(np.array(self.zone, "f4"), feet, False) >= 0
 
-    def _search_due(self, frame: Frame, expected: list[Array]) -> bool:
-        someone_is_lost = len(self._tracker.tracks) > len(expected)
-        if self._searches and not self._searches.is_due(frame, expected, someone_is_lost):
+    def _search_due(self, frame: Frame, stirred: list[Window]) -> bool:
+        someone_is_lost = len(self._tracker.tracks) > len(stirred)
+        if self._searches and not self._searches.is_due(frame, stirred, someone_is_lost):
             return False
         self._searches = Searches(frame)
         return True
@@ -115,15 +123,17 @@ class Follower:
         tracks = self._tracker.expected(time)
         boxes = stacked([t.detection.box if t.seen_at == time else t.predict(time) for t in tracks])
         rows = zip(tracks, boxes, *_hidden_and_crossing(boxes), strict=True)
+        picture = picture_box(frame.image)
         for track, box, hidden, crossing in rows:
-            reason = _unusable(box, frame.size, hidden or crossing)
+            reason = _unusable(box, picture, hidden or crossing)
             detected = track.seen_at == time
             if not detected and (not track.is_proven or reason is Reason.CUT_OFF):
                 track.resting = False  # It was nobody, or they have left the picture.
                 continue
             doubtful = bool(crossing) or (detected and track.doubtful)
             mask = _whole_mask(track) if detected else None
-            people.append(Seen(track.number, box, mask, reason, doubtful))
+            place = self._background.steadied(box)
+            people.append(Seen(track.number, box, mask, reason, doubtful, place))
             _pace(track, people[-1], detected, in_crowd=len(tracks) >= CROWD)
         return people
 
@@ -131,6 +141,7 @@ class Follower:
         """The next frame does not follow on from the last, so every track ends."""
         self._tracker.tracks = []
         self._searches = None
+        self._turns.break_off()
 
     def step(self, frame: Frame) -> Followed:
         if frame.after_break or frame.size != self._size:
@@ -138,15 +149,22 @@ class Follower:
         self._size = frame.size
         tracks = self._tracker.expected(frame.time)
         expected = [track.predict(frame.time) for track in tracks]
-        search = self._search_due(frame, expected)
+        stirred = [stirred_window(frame, box) for box in expected]
+        search = self._search_due(frame, stirred)
+        if not self._tracker.tracks:
+            self._background = Background()
         if not (search or self._tracker.tracks or self._segmenter.needs_every_frame):
             return Followed(frame, [], set(), [])
         looked_for = [box for box, track in zip(expected, tracks, strict=True) if not track.resting]
-        self._tracker.update(frame, self._segmenter.find(frame, looked_for, search))
+        detections = self._segmenter.find(frame, looked_for, search)
+        self._tracker.update(frame, detections)
+        self._background.step(frame, stirred)
+        turned = self._turns.step(frame, detections, search)
         people = self._people(frame)  # Those outside the zone too: they can hide others.
         inside = [person for person in people if self._in_zone(person.box)]
         outside = [person.box for person in people if not self._in_zone(person.box)]
-        return Followed(frame, inside, {track.number for track in self._tracker.tracks}, outside)
+        numbers = {track.number for track in self._tracker.tracks}
+        return Followed(frame, inside, numbers, outside, turned)
 
     def follow(self, frames: Iterable[Frame | None]) -> Generator[Followed | None, None, None]:
         """None, in and out, is a break in the picture."""

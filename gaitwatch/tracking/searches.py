@@ -16,6 +16,15 @@ ROUTINE_SEARCH_S = 1.8  # with people in view and nothing amiss, for whoever hid
 MUCH_MOTION = 0.002  # Of the picture
 MOTION_LEVEL, MOTION_PIXELS = 14, 6  # Grey levels, and how many thumbnail pixels must change so
 LIMB_ROOM = np.array((-0.25, -0.08, 0.25, 0.08))  # Body heights around a box that its person stirs
+Window = tuple[slice, slice]  # Rows and columns of a thumbnail
+
+
+def stirred_window(frame: Frame, box: Array) -> Window:
+    """The part of the frame's thumbnail that a person may change."""
+    scale = np.array(frame.thumbnail.shape[::-1] * 2) / (frame.size * 2)
+    stirred = box + (box[3] - box[1]) * LIMB_ROOM
+    left, top, right, bottom = (stirred * scale).clip(0).astype(int).tolist()
+    return slice(top, bottom + 1), slice(left, right + 1)
 
 
 class Searches:
@@ -25,20 +34,16 @@ class Searches:
         self._reference = frame.thumbnail
         self._explained = np.zeros_like(frame.thumbnail)  # Where tracks have been since
 
-    def _unexplained_pixels(self, frame: Frame, expected: Sequence[Array]) -> int:
-        small = frame.thumbnail
-        scale = np.array(small.shape[::-1] * 2) / (frame.size * 2)
-        for box in expected:
-            stirred = box + (box[3] - box[1]) * LIMB_ROOM
-            left, top, right, bottom = (stirred * scale).clip(0).astype(int)
-            self._explained[top : bottom + 1, left : right + 1] = 255
-        change = cv2.subtract(cv2.absdiff(small, self._reference), self._explained)
+    def _unexplained_pixels(self, frame: Frame, stirred: Sequence[Window]) -> int:
+        for window in stirred:
+            self._explained[window] = 255
+        change = cv2.subtract(cv2.absdiff(frame.thumbnail, self._reference), self._explained)
         return int(np.count_nonzero(change > MOTION_LEVEL))
 
-    def is_due(self, frame: Frame, expected: Sequence[Array], someone_is_lost: bool) -> bool:
-        moved = self._unexplained_pixels(frame, expected)
+    def is_due(self, frame: Frame, stirred: Sequence[Window], someone_is_lost: bool) -> bool:
+        moved = self._unexplained_pixels(frame, stirred)
         amiss = moved >= MOTION_PIXELS or someone_is_lost
-        if not expected:
+        if not stirred:
             wait = FIRST_SEARCH_S if amiss else np.inf
         elif moved > MUCH_MOTION * frame.thumbnail.size:
             wait = HURRIED_SEARCH_S

@@ -12,13 +12,15 @@ from gaitwatch.segmenting.align import align
 from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.follower import Followed, Seen
 from gaitwatch.tracking.reasons import Reason
-from gaitwatch.walks.walk import MOST_S, Walk
+from gaitwatch.walks.outcomes import Outcomes
+from gaitwatch.walks.walk import MOST_S, Walk, is_too_slow
 from gaitwatch.walks.walking import Moment, is_walking
 
 LONGEST_GAP_S = 1.0  # A longer run of unusable frames ends a walk.
 LOOK_BACK_S = 1.05  # Walking is judged over this long,
 LEAST_LOOK_BACK_S = 0.35  # and never over less than this.
 LEAD_IN_S = 0.5  # The frames that showed it to be a walk belong to the walk, as far back as this.
+RATE_FRAMES = 8  # The source's frame rate is judged over so many.
 FLICKER_FRAMES = 2  # A track of no more frames than this was not a person.
 # Of the distance between two typical people. On KTH one person's strides lie nearer than this, and
 # two people's further.
@@ -39,7 +41,9 @@ class TrackWalks:
         self.mask: Array | None = None  # The latest, to draw in frames that have none
         self._numbers = numbers
         self._last_given: int | None = None  # The track number of the last walk that it gave
-        self._dropped: Counter[Reason] = Counter()
+        self._dropped: Counter[Reason] = Counter()  # Frames
+        self._faults: Counter[Reason] = Counter()  # Frames of walks that had one
+        self._oddities: list[Reason | None] = []  # Of the walks that had none
         self._recent: deque[Moment] = deque()
         self._taken_until = -np.inf
 
@@ -47,6 +51,10 @@ class TrackWalks:
         if not walk.is_long_enough:
             self._dropped[Reason.TOO_SHORT] += len(walk.frames)
             return []
+        if fault := walk.fault:
+            self._faults[fault] += len(walk.frames)
+        else:
+            self._oddities.append(walk.oddity)
         self._last_given = walk.track
         return [walk]
 
@@ -67,7 +75,7 @@ class TrackWalks:
         return self._give(before)
 
     def _extend(self, moment: Moment, model: GaitModel) -> list[Walk]:
-        self.walk.add(moment.time, moment.silhouette)
+        self.walk.add(moment.time, moment.silhouette, moment.box)
         self._taken_until = moment.time
         changed = self.walk.change(model) > SOMEONE_ELSE * model.thresholds["typical"]
         return self._split() if changed else []
@@ -108,26 +116,38 @@ class TrackWalks:
             self._drop(seen.unusable)
         elif seen.mask is not None and (silhouette := align(seen.mask)) is not None:
             self.silhouette = silhouette
-            for moment in self._walked(Moment(time, seen.box, silhouette)):
+            place = seen.box if seen.place is None else seen.place
+            for moment in self._walked(Moment(time, place, silhouette)):
                 ended += self._extend(moment, model)
         return ended
 
-    def outcome(self) -> list[Reason | None]:
-        """None if it gave a walk, or else the main reason why not. Nothing for a flicker."""
-        if self._last_given is not None:
-            return [None]
-        is_flicker = self._dropped.total() <= FLICKER_FRAMES
-        return [] if is_flicker else [self._dropped.most_common(1)[0][0]]
+    def count_in(self, outcomes: Outcomes, source_is_slow: bool) -> None:
+        """Once it has ended: a usable walk, or else the main reason why it gave none."""
+        if self._oddities:
+            outcomes.walked(self._oddities[-1])
+        elif self._faults:
+            outcomes.failed(self._faults.most_common(1)[0][0])
+        elif source_is_slow and self._dropped:  # Tracks break up, whatever else seems wrong.
+            outcomes.failed(Reason.FEW_FRAMES)
+        elif self._dropped.total() > FLICKER_FRAMES:
+            outcomes.failed(self._dropped.most_common(1)[0][0])
 
 
 class Collector:
-    """One source's walks. `outcomes` counts ended tracks: None for those that gave a walk."""
+    """One source's walks. `outcomes` counts ended tracks: None for those with a usable walk."""
 
     def __init__(self, segmenter: str) -> None:
         self.tracks: dict[int, TrackWalks] = {}  # By the follower's numbers
-        self.outcomes: Counter[Reason | None] = Counter()
-        self.advice = ""  # Why this source gives no usable walks, if that has become clear
-        self._segmenter, self._numbers = segmenter, itertools.count(1)
+        self._outcomes = Outcomes()
+        self.outcomes = self._outcomes.counts
+        self._segmenter = segmenter
+        self._numbers = itertools.count(1)
+        self._times: deque[float] = deque(maxlen=RATE_FRAMES)  # Of the latest frames
+
+    @property
+    def advice(self) -> str:
+        """Why this source gives no usable walks, if that has become clear."""
+        return self._outcomes.advice
 
     @property
     def walks(self) -> list[Walk]:
@@ -138,7 +158,12 @@ class Collector:
         """Take in one frame, or None where the picture breaks off. Returns the walks that ended."""
         ended = self._end_all_but(followed.tracks if followed else set())
         if followed is None:
+            self._outcomes.settle()
+            self._times.clear()
             return ended
+        self._times.append(followed.frame.time)
+        if followed.turned:
+            self._outcomes.failed(followed.turned)
         for person in sorted(followed.people, key=lambda person: person.box[0]):
             if person.track not in self.tracks:
                 self.tracks[person.track] = TrackWalks(self._numbers, self._segmenter)
@@ -152,5 +177,5 @@ class Collector:
         for number in sorted(self.tracks.keys() - open_tracks):
             track = self.tracks.pop(number)
             ended += track.end()
-            self.outcomes.update(track.outcome())
+            track.count_in(self._outcomes, is_too_slow(self._times))
         return ended

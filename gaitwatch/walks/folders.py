@@ -9,8 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from gaitwatch.segmenting.align import align, bounds, cleaned
+from gaitwatch.sources.clock import GUESSED_FPS
 from gaitwatch.sources.folder import masks_in, numbered_images
 from gaitwatch.sources.frame import Sampler
+from gaitwatch.sources.shape import corrected
+from gaitwatch.sources.source import Source
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.tracking.follower import LEAST_HEIGHT, touches_border
@@ -18,7 +21,6 @@ from gaitwatch.tracking.reasons import Reason, no_walk
 from gaitwatch.walks.walk import MOST_S, Walk
 from gaitwatch.walks.walking import LEAST_STRIDING, striding
 
-FOLDER_FPS = 25.0
 GIVEN = "given"  # The segmenter of silhouettes that came ready made
 MOST_HEIGHT_ERROR = 0.12  # Against neighbouring frames. More means a lost head or lost legs.
 NEIGHBOURS = 6  # Frames on each side
@@ -44,7 +46,7 @@ def _bodies(masks: Iterable[tuple[int, Array]], dropped: Counter[Reason]) -> Ite
             continue
         left, top, width, height = bounds(mask)
         box = np.array([left, top, left + width, top + height])
-        at_border = touches_border(box, mask.shape[1::-1])
+        at_border = touches_border(box, (0, 0, mask.shape[1], mask.shape[0]))
         yield _Body(place, silhouette, height, at_border, height > CROPPED_HEIGHT * len(mask))
 
 
@@ -77,7 +79,7 @@ def mask_walks(source: str, masks: Iterable[tuple[int, Array]], fps: float) -> l
     if not bodies and not dropped:
         raise GaitwatchError(
             f"{source}: no silhouette images here. Give a video, or a folder of one walk's "
-            "white-on-black masks."
+            "photographs or white-on-black masks."
         )
     walks = []
     pieces = itertools.groupby(bodies, lambda body: (body.place - bodies[0].place) / fps // MOST_S)
@@ -94,8 +96,10 @@ def mask_walks(source: str, masks: Iterable[tuple[int, Array]], fps: float) -> l
     return walks
 
 
-def folder_walks(source: str, folder_fps: float, fps: float) -> list[Walk]:
-    """The walks in a folder that was taken at `folder_fps`, sampled at `fps`."""
-    sampler, images = Sampler(fps), numbered_images(Path(source))
+def folder_walks(source: Source, fps: float) -> list[Walk]:
+    """The walks in a folder, sampled at `fps`."""
+    folder_fps = source.fps or GUESSED_FPS
+    sampler, images = Sampler(fps), numbered_images(Path(source.address))
     sampled = [(place, path) for place, path in images if sampler.wants(place / folder_fps)]
-    return mask_walks(source, masks_in(sampled), folder_fps)
+    masks = ((place, corrected(source, mask)) for place, mask in masks_in(sampled))
+    return mask_walks(source.address, masks, folder_fps)

@@ -1,5 +1,6 @@
 """A walk: one person's usable silhouettes, in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,10 +9,19 @@ from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.embedding.model import GaitModel
 from gaitwatch.embedding.running import RunningEmbedding
 from gaitwatch.support.arrays import Array
+from gaitwatch.tracking.reasons import Reason
+from gaitwatch.walks.figure import Figure
+from gaitwatch.walks.walking import goes_nowhere
 
 LEAST_S, LEAST_FRAMES = 0.55, 4  # About one step: enough for candidates
 MOST_S = 20.0  # A longer walk is cut, so that a track's state stays bounded.
 LEAST_FPS = 7.0  # With fewer usable frames a second, the network sees another gait.
+
+
+def is_too_slow(times: Sequence[float]) -> bool:
+    """Whether frames come too seldom. Some are skipped, so it goes by the shorter steps."""
+    steps = sorted(np.diff(times).tolist())
+    return bool(steps) and steps[len(steps) // 4] > 1 / LEAST_FPS
 
 
 @dataclass(eq=False)
@@ -21,10 +31,13 @@ class Walk:
     frames: list[Array] = field(default_factory=list)  # (64, 44) uint8 each
     segmenter: str = ""  # What made its silhouettes
     split_from: int | None = None  # The track that it took over from, without a break
+    boxes: list[Array] = field(default_factory=list)  # Against the background, if it was filmed
     _running: RunningEmbedding | None = None
     _embedded: tuple[str, Embedding] | None = None  # With its network's hash
 
-    def add(self, time: float, silhouette: Array) -> None:
+    def add(self, time: float, silhouette: Array, box: Array | None = None) -> None:
+        if box is not None:
+            self.boxes.append(box)
         self.times.append(time)
         self.frames.append(silhouette)
 
@@ -32,7 +45,8 @@ class Walk:
         """Some of its frames as they are now, while a camera may still be adding to it."""
         count = len(self.frames)
         times, kept = self.times[:count][frames], self.frames[:count][frames]
-        return Walk(self.track, times, kept, self.segmenter, self.split_from)
+        boxes = self.boxes[:count][frames]
+        return Walk(self.track, times, kept, self.segmenter, self.split_from, boxes)
 
     def copy(self) -> "Walk":
         return self.part(slice(None))
@@ -55,10 +69,27 @@ class Walk:
         return len(self.times) >= LEAST_FRAMES and self.end - self.start >= LEAST_S
 
     @property
+    def fault(self) -> Reason | None:
+        """Why it is too poor to say who walks, or to enrol, if it is."""
+        walk = self.copy()
+        if len(walk.frames) < LEAST_FRAMES:
+            return Reason.TOO_SHORT
+        if is_too_slow(walk.times):
+            return Reason.FEW_FRAMES
+        if goes_nowhere(walk.times, walk.boxes):
+            return Reason.NOT_WALKING
+        return Figure(walk.frames).flaw
+
+    @property
     def flaw(self) -> str:
-        """Why it is too poor to say who walks, if it is."""
-        shortest_step = float(np.percentile(np.diff(self.times), 25))  # Some frames are skipped.
-        return "too few frames a second" if shortest_step > 1 / LEAST_FPS else ""
+        """The same in words, or nothing."""
+        fault = self.fault
+        return fault.label if fault else ""
+
+    @property
+    def oddity(self) -> Reason | None:
+        """What is unusual in its proportions, which may be the person's or the camera's."""
+        return Figure(self.frames).oddity
 
     def _under(self, model: GaitModel) -> RunningEmbedding:
         if self._running is None or self._running.model.hash != model.hash:

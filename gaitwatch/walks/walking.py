@@ -1,11 +1,13 @@
-"""Telling walking from standing."""
+"""Telling walking from standing, and from moving on the spot."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from gaitwatch.segmenting.boxes import centres
 from gaitwatch.support.arrays import Array
 
 LEAST_SPEED = 0.15  # Body heights a second, across the picture
@@ -13,6 +15,10 @@ LEAST_GROWTH = 0.025  # Relative change of height a second: someone walking at o
 LEAST_STRIDING = 0.035  # Change in the legs' outline, over their area
 STRIDING_S = 0.45  # That change is looked for over this long: most of a step.
 LEG_ROWS = slice(40, None)
+STRETCH_S = 2.5  # A walker keeps one heading for about this long. A dancer turns back sooner.
+LEAST_STRETCH_S = 1.2  # Over less, the two cannot be told apart.
+LEAST_STEADINESS = 0.75  # Correlation of place, or of size, with time
+LEAST_ONWARD = 0.5  # Of a walk's stretches. The others may hold a turn or a halt.
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class Moment:
     """One person in one frame."""
 
     time: float
-    box: Array
+    box: Array  # Against the background
     silhouette: Array
 
 
@@ -36,16 +42,43 @@ def _legs_move(recent: Sequence[Moment]) -> bool:
     return any(striding(m.silhouette, latest.silhouette) >= LEAST_STRIDING for m in lately)
 
 
+def _trends(times: Array, boxes: Array) -> tuple[Array, Array]:
+    """For across, down and size: the change in body heights a second, and how steady it is."""
+    heights = boxes[:, 3] - boxes[:, 1]
+    measures = np.column_stack([centres(boxes), heights]) / heights[-1]
+    measures -= measures.mean(axis=0)
+    times = times - times.mean()
+    rates = abs(times @ measures) / (times @ times)
+    return rates, rates * times.std() / (measures.std(axis=0) + 1e-9)
+
+
+def _is_fast_enough(across: float, down: float, growth: float) -> bool:
+    return bool(np.hypot(across, down) > LEAST_SPEED or growth > LEAST_GROWTH)
+
+
 def _body_moves(recent: Sequence[Moment]) -> bool:
-    """By a straight line fitted to each side of the box."""
     times = np.array([moment.time for moment in recent])
-    times -= times.mean()
-    boxes = np.array([moment.box for moment in recent])
-    height = boxes[-1, 3] - boxes[-1, 1]
-    left, top, right, bottom = times @ boxes / (times @ times) / height  # Heights a second
-    speed = np.hypot(left + right, top + bottom) / 2
-    growth = abs(bottom - top)
-    return bool(speed > LEAST_SPEED or growth > LEAST_GROWTH)
+    rates, _ = _trends(times, np.array([moment.box for moment in recent]))
+    return _is_fast_enough(*rates)
+
+
+def _goes_onward(times: Array, boxes: Array) -> bool:
+    rates, steadiness = _trends(times, boxes)
+    return _is_fast_enough(*(rates * (steadiness > LEAST_STEADINESS)))
+
+
+def goes_nowhere(times: Sequence[float], boxes: Sequence[Array]) -> bool:
+    """Whether someone whose legs and body move only sways, turns or steps to and fro."""
+    if not boxes or times[-1] - times[0] < LEAST_STRETCH_S:
+        return False
+    all_times, all_boxes = np.array(times), np.array(boxes)
+    last_start = max(times[-1] - STRETCH_S, times[0])
+    count = 1 + math.ceil(2 * (last_start - times[0]) / STRETCH_S)  # They overlap by half.
+    onward = []
+    for start in np.linspace(times[0], last_start, count):
+        inside = (all_times >= start) & (all_times <= start + STRETCH_S)
+        onward.append(_goes_onward(all_times[inside], all_boxes[inside]))
+    return bool(np.mean(onward) < LEAST_ONWARD)
 
 
 def is_walking(recent: Sequence[Moment]) -> bool:

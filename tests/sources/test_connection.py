@@ -11,7 +11,7 @@ from tests.helpers import program
 from tests.sources.watching import first_frames, refusal
 
 SIZE = (640, 360)
-AWKWARD = "Qa#b%41/c?d@e:f+g hé"
+AWKWARD = "Qa#b%41/c?d@e+g hé"
 
 
 def test_a_camera_that_is_slow_to_answer_opens(server, clip, stack):

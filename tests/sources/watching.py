@@ -18,7 +18,7 @@ def names_again(service, camera, name):
 def first_frames(address, count=3, **keys):
     """It waits for a stream that is still being published."""
     feed = open_feed(Source(address, **keys), 10, player=False, patient=True)
-    deadline = time.monotonic() + 40
+    deadline = time.monotonic() + 30
     with closing(iter(feed)) as frames:
         in_time = itertools.takewhile(lambda _: time.monotonic() < deadline, frames)
         found = list(itertools.islice(filter(None, in_time), count))

@@ -1,0 +1,49 @@
+"""What a walk's silhouettes show of how it was filmed: which way up, and in what proportions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaitwatch.support.arrays import Array
+from gaitwatch.tracking.reasons import Reason
+
+MOST_FRAMES = 30  # Two or three strides say all there is to say.
+TOP, BOTTOM = slice(0, 20), slice(44, 64)  # Rows: head and shoulders, and shins
+UPPER, LOWER = slice(10, 32), slice(32, 54)  # Trunk, and thighs
+HEAD = slice(2, 7)
+
+# From the side the legs move most, and from the front the trunk is widest. Together these give
+# about 10 from the side and 4 from the front, and the inverse for a picture that is upside down.
+LEAST_UPRIGHTNESS = 0.4
+
+# Breadth is the geometric mean of the body's and the head's widths, in a silhouette's pixels. It
+# hardly changes with the view: it lies between 9 and 11 for most people of KTH, PETS and CASIA-B.
+THIN, FAR_TOO_THIN = 8.5, 6.3  # A 16:9 picture stored as 4:3 gives 8, and a halved one 5.8.
+WIDE = 12.3  # A 4:3 picture stored as 16:9 gives 13, and so does looking down at 45°.
+STEEP, FAR_TOO_STEEP = 14.5, 19.0  # Looking down at 60° gives 17, and at 70° over 20.
+
+
+class Figure:
+    def __init__(self, silhouettes: Sequence[Array]) -> None:
+        frames = np.array(silhouettes[-MOST_FRAMES:], np.int16)
+        widths = frames.sum(axis=2).mean(axis=0) / 255 + 1e-3  # Of each row
+        changes = abs(np.diff(frames, axis=0)).sum(axis=2)  # Of each row, from frame to frame
+        # By the median, since a head that is missed in a few frames is a great change too.
+        top, bottom = (np.median(changes[:, rows].sum(axis=1)) + 1 for rows in (TOP, BOTTOM))
+        taper = widths[UPPER].sum() / widths[LOWER].sum()
+        self.uprightness = float(bottom / top * taper**2)
+        self.breadth = float(np.sqrt(widths.mean() * widths[HEAD].mean()))
+
+    @property
+    def flaw(self) -> Reason | None:
+        """What is certain from this walk alone."""
+        if self.uprightness < LEAST_UPRIGHTNESS:
+            return Reason.UPSIDE_DOWN
+        return None if FAR_TOO_THIN < self.breadth < FAR_TOO_STEEP else self.oddity
+
+    @property
+    def oddity(self) -> Reason | None:
+        """It may be this person's own build. In walker after walker, it is the camera's."""
+        if self.breadth > WIDE:
+            return Reason.TOO_STEEP if self.breadth > STEEP else Reason.TOO_WIDE
+        return Reason.TOO_THIN if self.breadth < THIN else None
