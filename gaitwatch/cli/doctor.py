@@ -11,7 +11,10 @@ from gaitwatch.cli.terminal import say, say_json
 def doctor(
     camera: Annotated[
         list[str] | None,
-        typer.Option(metavar="0|URL|FILE", help="Try this camera. [default: the saved ones]"),
+        typer.Option(
+            metavar="0|URL|FILE",
+            help="A camera, or a saved one's name. [default: the saved ones]",
+        ),
     ] = None,
     json: options.Json = False,
     unexpected: options.Unexpected = None,

@@ -160,9 +160,7 @@ def enroll(
     ] = None,
     picture: Annotated[
         Path | None,
-        Option(
-            metavar="OUT", help="Save a picture of the clip's people under their track numbers."
-        ),
+        Option(metavar="OUT", help="Save a picture of who is on each track."),
     ] = None,
     consent: Annotated[str | None, Option(metavar="NOTE", help="How and when they agreed.")] = None,
     expires: Annotated[

@@ -1,6 +1,6 @@
 """A camera as the user describes it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -98,3 +98,12 @@ class Camera(Strict):
         """With a file's full path, so that it is found from any folder."""
         source = str(Path(self.source).absolute()) if _is_file(self.source) else self.source
         return self.model_copy(update={"source": source})
+
+
+def camera_for(source: str, saved: Sequence[Camera], taken: Iterable[str] = ()) -> Camera:
+    """A source that is a saved camera's name or source is that camera, with all its keys."""
+    if not source.strip():
+        raise UsageError("--camera is empty. Give a number, a URL or a file.")
+    new = Camera.unnamed(source, [*(camera.name for camera in saved), *taken])
+    address = new.anchored().source
+    return next((c for c in saved if source == c.name or address == c.anchored().source), new)

@@ -12,6 +12,9 @@ from gaitwatch.matching.snapshot import Shown, Snapshot
 from gaitwatch.matching.verdict import Result
 from gaitwatch.pipeline import Pipeline
 from gaitwatch.segmenting.boxes import Segmenter
+from gaitwatch.site.lineup import Lineup
+from gaitwatch.sources.address import is_device
+from gaitwatch.sources.recordings import Recording, is_silhouettes, open_recording
 from gaitwatch.sources.source import Source
 from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
@@ -19,7 +22,7 @@ from gaitwatch.support.progress import Progress
 from gaitwatch.support.text import counted
 from gaitwatch.tracking.reasons import Reason, main_reason, no_walk
 from gaitwatch.walks.folders import folder_walks
-from gaitwatch.walks.walk import Walk
+from gaitwatch.walks.walk import Walk, faults_among
 
 MOST_CLIP_S = 3600.0
 COMPANY_S = 1.0  # Someone who moves beside the walker for this long might be the one meant,
@@ -45,7 +48,7 @@ class ClipWalks:
 
     def fit_to_enrol(self) -> "ClipWalks":
         """Without its flawed walks. It raises their cause if there are no others."""
-        faults = {walk: walk.fault for walk in self.walks}
+        faults = faults_among(self.walks)
         balance: Counter[int] = Counter()  # By track: sound frames less flawed ones
         for walk, fault in faults.items():
             balance[walk.track] += -len(walk.frames) if fault else len(walk.frames)

@@ -1,19 +1,19 @@
 """Checks of the installation, each with its fix."""
 
 import ctypes
-import itertools
 import os
 import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import metadata, util
 from pathlib import Path
 
 from gaitwatch.embedding import sessions
-from gaitwatch.site.cameras import Camera
+from gaitwatch.segmenting import HEIGHT, WIDTH
+from gaitwatch.site.cameras import Camera, camera_for
 from gaitwatch.site.settings import FILE_NAME, Settings, load_settings
 from gaitwatch.sources.address import shown
 from gaitwatch.support import paths
@@ -24,6 +24,8 @@ RUNTIME_WHEELS = ("onnxruntime", "onnxruntime-gpu", "onnxruntime-openvino", "onn
 QT_PACKAGES = (
     "libxcb-cursor0 libxkbcommon-x11-0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libegl1"
 )
+TRIAL_FRAMES = 8  # Of a blank walk, to see that the gait model runs
+OTHERS_ACCESS = stat.S_IRWXG | stat.S_IRWXO
 Finding = tuple[str, str]  # A level, and what was found with its fix
 
 
@@ -35,16 +37,15 @@ class Check:
 
 
 def _wheels() -> Finding:
-    installed = {
-        (d.name or "").lower().replace("_", "-"): d.version for d in metadata.distributions()
-    }
+    installed = {(d.name or "").lower().replace("_", "-") for d in metadata.distributions()}
     found = [name for name in RUNTIME_WHEELS if name in installed]
     if len(found) > 1:
         return PROBLEM, (
             f"{' and '.join(found)} overwrite each other, which breaks CUDA. "
             f"Run pip uninstall {' '.join(found)}, then install only one."
         )
-    return OK, f"{''.join(found) or 'onnxruntime'} {sessions.runtime().__version__}"
+    wheel = found[0] if found else "onnxruntime"
+    return OK, f"{wheel} {sessions.runtime().__version__}"
 
 
 def _provider() -> Finding:
@@ -76,7 +77,7 @@ def _model() -> Finding:
     except GaitwatchError:
         site = {}  # The gallery's own check says why.
     model = GaitModel(model_in(site))
-    model.embed(np.zeros((8, 64, 44), np.uint8))
+    model.embed(np.zeros((TRIAL_FRAMES, HEIGHT, WIDTH), np.uint8))
     return OK, f"{model.hash}, {'retrained here' if site else 'as shipped'}"
 
 
@@ -90,7 +91,8 @@ def _yolo(settings: Settings) -> Finding:
         return OK, str(bundle_path(weights))
     if util.find_spec("ultralytics"):
         return NOTE, "Not prepared yet. That happens on first use, or run `gaitwatch export` now."
-    return PROBLEM if settings.segmenter == "yolo" else NOTE, (
+    level = PROBLEM if settings.segmenter == "yolo" else NOTE
+    return level, (
         'No bundle. Run pip install ".[export]", or make one elsewhere with `gaitwatch export` '
         "and name it in GAITWATCH_YOLO."
     )
@@ -121,7 +123,7 @@ def _opencv() -> Finding:
 
 
 def _private(path: Path, text: str) -> Finding:
-    if os.name == "posix" and path.exists() and stat.S_IMODE(path.stat().st_mode) & 0o077:
+    if os.name == "posix" and path.exists() and path.stat().st_mode & OTHERS_ACCESS:
         return PROBLEM, f"Other users can read {path}. Run chmod 600 on it."
     return OK, text
 
@@ -137,16 +139,26 @@ def _gallery() -> Finding:
 
 
 def try_camera(camera: Camera) -> Finding:
-    from gaitwatch.sources.feeds import open_feed
+    """Whether it gives a picture, and enough frames a second. It takes a second or two."""
+    from gaitwatch.site.trial import try_source
 
-    feed = open_feed(camera.described(), 10, player=False, patient=False)
-    for frame in itertools.islice(feed, 8):
-        if frame:
-            return (
-                PROBLEM if feed.problem else OK,
-                f"{frame.size[0]}×{frame.size[1]} {feed.problem}".strip(),
-            )
-    return PROBLEM, "It gives no picture. Check the camera, and that no other program uses it."
+    try:
+        trial = try_source(camera.described())
+    except GaitwatchError as error:
+        return PROBLEM, str(error)
+    level = PROBLEM if trial.fault else NOTE if trial.note else OK
+    return level, " ".join(filter(None, [trial.picture, trial.fault, trial.note]))
+
+
+def _walks_so_far(cameras: Sequence[Camera]) -> list[Check]:
+    """The cameras whose passers-by have shown that they cannot work."""
+    from gaitwatch.gallery.gallery import Gallery
+    from gaitwatch.walks.outcomes import stored_advice
+
+    with closing(Gallery()) as gallery:
+        report = gallery.sightings.track_outcomes()
+    advised = {camera.name: stored_advice(report.get(camera.name, {})) for camera in cameras}
+    return [Check(f"Walks at {name}", PROBLEM, text) for name, text in advised.items() if text]
 
 
 def _checked(name: str, check: Callable[[], Finding]) -> Check:
@@ -157,7 +169,8 @@ def _checked(name: str, check: Callable[[], Finding]) -> Check:
 
 
 def checks(sources: Sequence[str]) -> Iterator[Check]:
-    settings, home = Settings(), paths.home()
+    settings = Settings()
+    home = paths.home()
 
     def read_settings() -> Finding:
         nonlocal settings
@@ -172,9 +185,11 @@ def checks(sources: Sequence[str]) -> Iterator[Check]:
     yield _checked("Gait model", _model)
     yield _checked("YOLO", lambda: _yolo(settings))
     yield _checked("Window", _window)
-    given = [(shown(source), Camera.unnamed(source, [])) for source in sources]
-    cameras = given or [(camera.name, camera) for camera in settings.cameras]
-    for name, camera in cameras:
+    cameras = [camera_for(source, settings.cameras) for source in sources] or settings.cameras
+    for camera in cameras:
+        name = camera.name if camera in settings.cameras else shown(camera.source)
         yield _checked(f"Camera {name}", partial(try_camera, camera))
+    with suppress(GaitwatchError, ImportError):  # The checks above have said why.
+        yield from _walks_so_far(cameras)
     if not cameras:
         yield Check("Cameras", NOTE, "None is saved. Try one with `gaitwatch doctor --camera 0`.")

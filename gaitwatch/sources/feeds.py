@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 
 from gaitwatch.sources.address import is_device, is_stream
@@ -49,7 +49,7 @@ class Feed:
     def _wait_until(self, moment: float) -> None:
         self._stopped.wait(min(max(moment - time.monotonic(), 0), LONGEST_WAIT_S))
 
-    def __iter__(self) -> Iterator[Frame | None]:
+    def __iter__(self) -> Generator[Frame | None, None, None]:
         raise NotImplementedError
 
 
@@ -101,7 +101,7 @@ class FileFeed(Feed):
             yield frame
         self.problem = recording.damage() or self.problem
 
-    def __iter__(self) -> Iterator[Frame | None]:
+    def __iter__(self) -> Generator[Frame | None, None, None]:
         with closing(open_recording(self.source)) as recording:
             self.duration = recording.duration
             while not self._stopped.is_set():
@@ -182,7 +182,7 @@ class LiveFeed(Feed):
             pause = FIRST_RETRY_S if gave_frames else min(2 * pause, LONGEST_RETRY_S)
             self._stopped.wait(pause)
 
-    def __iter__(self) -> Iterator[Frame | None]:
+    def __iter__(self) -> Generator[Frame | None, None, None]:
         reader = threading.Thread(target=self._read, name="gaitwatch-reader", daemon=True)
         reader.start()
         heard_at = time.monotonic()

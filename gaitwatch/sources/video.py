@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from typing import TypeAlias
 
 import av
 import numpy as np
@@ -28,8 +29,16 @@ SLACK_S = 0.2  # A file may end this much before its video's declared length,
 CONTAINER_SLACK_S = 0.5  # or this much before the whole file's, which may be the sound's.
 OVERLOAD_SHOWN_S = 60.0  # After packets were last dropped
 
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
 # A timestamp, and what gives the picture. A JPEG that is not wanted is never decoded.
 Pending = tuple[float | None, Callable[[], list[av.VideoFrame]]]
+
+
+def _seconds(packet: Packet) -> float | None:
+    """When it is to be decoded."""
+    if packet.dts is None or not packet.time_base:
+        return None
+    return float(packet.dts * packet.time_base)
 
 
 def _tagged_turn(picture: av.VideoFrame) -> Turn:
@@ -121,10 +130,10 @@ class Video:
         is_timed_here = self.is_live and not self._has_clock and not is_counted
         self._arrivals = Arrivals() if is_timed_here else None
         if self._has_clock:
-            rate = stream.guessed_rate or stream.average_rate
+            rate = float(stream.guessed_rate or stream.average_rate or 0)
         else:  # The stream's own figures are then FFmpeg's guesses, and only the codec's are real.
-            rate = self._source.fps or codec.framerate
-        self._clock = Clock(float(rate or GUESSED_FPS))
+            rate = self._source.fps or float(codec.framerate or 0)
+        self._clock = Clock(rate or GUESSED_FPS)
         self._is_guessing = not (rate or is_timed_here)
 
     @property
@@ -157,13 +166,13 @@ class Video:
         self._container = self._opener("image2pipe" if kind == "image2" else kind)
         self._stream = self._video_stream()
 
-    def _packets(self) -> Iterator[av.Packet]:
+    def _packets(self) -> Iterator[Packet]:
         try:
             yield from self._container.demux(self._stream)
         except av.FFmpegError:
             self._errors += 1
 
-    def _polled(self, fps: float) -> Iterator[av.Packet]:
+    def _polled(self, fps: float) -> Iterator[Packet]:
         """A snapshot camera's pictures. It may renew them less often than it is asked."""
         previous, passed_at = b"", 0.0
         while True:
@@ -178,13 +187,13 @@ class Video:
                 return
             time.sleep(max(asked_at + 1 / fps - time.monotonic(), 0))
 
-    def _keeping_up(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+    def _keeping_up(self, packets: Iterator[Packet]) -> Iterator[Packet]:
         """Dropping a packet blinds the camera until its next key frame, so it is a last resort."""
         is_dropping, asked_at = False, time.monotonic()
         for packet in packets:
             now = time.monotonic()
-            if packet.dts is not None and packet.time_base:
-                self._lag.note(float(packet.dts * packet.time_base), now, now - asked_at)
+            if (stamp := _seconds(packet)) is not None:
+                self._lag.note(stamp, now, now - asked_at)
             if self._lag.is_hopeless:
                 is_dropping, self._dropped_at = True, now
             elif packet.is_keyframe and not self._lag.is_behind:
@@ -193,7 +202,7 @@ class Video:
                 yield packet
             asked_at = time.monotonic()
 
-    def _decode(self, packet: av.Packet) -> list[av.VideoFrame]:
+    def _decode(self, packet: Packet) -> list[av.VideoFrame]:
         try:
             return self._stream.decode(packet)
         except av.FFmpegError:
@@ -208,9 +217,7 @@ class Video:
         for packet in packets:
             self._errors += packet.is_corrupt
             if is_jpeg and packet.size:
-                is_stamped = packet.pts is not None and packet.time_base
-                stamp = float(packet.pts * packet.time_base) if is_stamped else None
-                yield stamp, partial(self._decode, packet)
+                yield _seconds(packet), partial(self._decode, packet)
             else:
                 for picture in self._decode(packet):
                     yield picture.time, [picture].copy

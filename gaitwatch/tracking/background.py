@@ -23,7 +23,7 @@ FLOW_WINDOW = (15, 15)  # Thumbnail pixels
 
 def _move(before: Array, after: Array, background: Array, scale: Array) -> Array | None:
     """The (2, 3) map from places in the later frame to those in the earlier, if there is one."""
-    changed = cv2.countNonZero((cv2.absdiff(before, after) > CHANGE_LEVEL) * background)
+    changed = np.count_nonzero(cv2.absdiff(before, after) * background > CHANGE_LEVEL)
     if changed <= LEAST_CHANGED * cv2.countNonZero(background):
         return None
     corners = cv2.goodFeaturesToTrack(

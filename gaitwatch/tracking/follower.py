@@ -19,6 +19,9 @@ from gaitwatch.tracking.turns import TurnFinder
 
 LEAST_HEIGHT = 36  # Pixels. Recognition weakens below 50, which is what users are asked for.
 BORDER = 0.008  # Body heights from the picture's edge within which a part may be missing
+BAR_BORDER = 0.02  # The same for a bar below the picture, whose edge is blurred
+# The segmenter often stops short of a bar, so legs that reached one may still be behind it:
+BAR_MEMORY_S, BAR_REACH = 1.5, 0.45  # for this long, while within so many body heights of it.
 MOST_WIDTH = 0.85  # Of its height. A wider mask is not one walking person.
 MOST_COVERED = 0.15  # Of a person's box, by someone who is not clearly behind them
 BEHIND = 0.08  # Body heights by which the feet of someone behind are higher in the picture
@@ -67,8 +70,17 @@ def _hidden_and_crossing(boxes: Array) -> tuple[Array, Array]:
     return hidden.sum(axis=1) > 0, crossing.sum(axis=1) > 0
 
 
-def _unusable(box: Array, picture: Box, overlapped: bool) -> Reason | None:
-    if touches_border(box, picture):
+def _legs_behind_bar(track: Track, box: Array, frame: Frame, picture: Box) -> bool:
+    if picture[3] == frame.size[1]:
+        return False
+    room = (picture[3] - box[3]) / (box[3] - box[1])
+    if room < BAR_BORDER:
+        track.at_bar_at = frame.time
+    return bool(room < BAR_REACH and frame.time - track.at_bar_at < BAR_MEMORY_S)
+
+
+def _unusable(box: Array, cut_off: bool, overlapped: bool) -> Reason | None:
+    if cut_off:
         return Reason.CUT_OFF
     if box[3] - box[1] < LEAST_HEIGHT:
         return Reason.TOO_SMALL
@@ -125,7 +137,8 @@ class Follower:
         rows = zip(tracks, boxes, *_hidden_and_crossing(boxes), strict=True)
         picture = picture_box(frame.image)
         for track, box, hidden, crossing in rows:
-            reason = _unusable(box, picture, hidden or crossing)
+            cut_off = touches_border(box, picture) or _legs_behind_bar(track, box, frame, picture)
+            reason = _unusable(box, cut_off, hidden or crossing)
             detected = track.seen_at == time
             if not detected and (not track.is_proven or reason is Reason.CUT_OFF):
                 track.resting = False  # It was nobody, or they have left the picture.

@@ -68,6 +68,7 @@ class Track:
         self.masks = 0  # Usable ones since it was last in doubt
         self.resting = False  # Its silhouette would add little now, so it sits out the next frame.
         self.partial = False  # Its last detection was of only a part of the body.
+        self.at_bar_at = -np.inf  # When its legs last reached a bar below the picture
         self.doubtful = False  # It may have passed to another person in its last update.
 
     @property

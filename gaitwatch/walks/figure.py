@@ -14,7 +14,7 @@ HEAD = slice(2, 7)
 
 # From the side the legs move most, and from the front the trunk is widest. Together these give
 # about 10 from the side and 4 from the front, and the inverse for a picture that is upside down.
-LEAST_UPRIGHTNESS = 0.4
+LEAST_UPRIGHTNESS = 0.6
 
 # Breadth is the geometric mean of the body's and the head's widths, in a silhouette's pixels. It
 # hardly changes with the view: it lies between 9 and 11 for most people of KTH, PETS and CASIA-B.
@@ -35,11 +35,13 @@ class Figure:
         self.breadth = float(np.sqrt(widths.mean() * widths[HEAD].mean()))
 
     @property
-    def flaw(self) -> Reason | None:
-        """What is certain from this walk alone."""
-        if self.uprightness < LEAST_UPRIGHTNESS:
-            return Reason.UPSIDE_DOWN
-        return None if FAR_TOO_THIN < self.breadth < FAR_TOO_STEEP else self.oddity
+    def is_upside_down(self) -> bool:
+        return self.uprightness < LEAST_UPRIGHTNESS
+
+    @property
+    def is_distorted(self) -> bool:
+        """Beyond anyone's own build."""
+        return not FAR_TOO_THIN < self.breadth < FAR_TOO_STEEP
 
     @property
     def oddity(self) -> Reason | None:

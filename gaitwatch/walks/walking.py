@@ -69,7 +69,7 @@ def _goes_onward(times: Array, boxes: Array) -> bool:
 
 def goes_nowhere(times: Sequence[float], boxes: Sequence[Array]) -> bool:
     """Whether someone whose legs and body move only sways, turns or steps to and fro."""
-    if not boxes or times[-1] - times[0] < LEAST_STRETCH_S:
+    if times[-1] - times[0] < LEAST_STRETCH_S:
         return False
     all_times, all_boxes = np.array(times), np.array(boxes)
     last_start = max(times[-1] - STRETCH_S, times[0])
@@ -77,8 +77,9 @@ def goes_nowhere(times: Sequence[float], boxes: Sequence[Array]) -> bool:
     onward = []
     for start in np.linspace(times[0], last_start, count):
         inside = (all_times >= start) & (all_times <= start + STRETCH_S)
-        onward.append(_goes_onward(all_times[inside], all_boxes[inside]))
-    return bool(np.mean(onward) < LEAST_ONWARD)
+        if inside.sum() > 2:  # Any two points lie on a line.
+            onward.append(_goes_onward(all_times[inside], all_boxes[inside]))
+    return bool(sum(onward) < LEAST_ONWARD * len(onward))
 
 
 def is_walking(recent: Sequence[Moment]) -> bool:
