@@ -54,13 +54,14 @@ class ClipWalks:
             balance[walk.track] += -len(walk.frames) if fault else len(walk.frames)
         # A few steps of a dance look like a walk, so a track that is mostly flawed goes whole.
         kept = [r for r in self.results if not faults[r.walk] and balance[r.walk.track] > 0]
-        reasons = Counter(filter(None, faults.values()))
+        by_frame = (fault for walk, fault in faults.items() if fault for _ in walk.frames)
+        commonest = Counter(dict(Counter(by_frame).most_common(1)))
         if not kept:
-            raise no_walk(self.source, reasons)
+            raise no_walk(self.source, commonest)
         if len(kept) == len(self.results):
             return self
         left_out = counted(len(self.results) - len(kept), "walk")
-        warning = f"{self.source}: left out {left_out}: {main_reason(reasons).label}."
+        warning = f"{self.source}: left out {left_out}: {main_reason(commonest).label}."
         # Whoever was left out may be the person who is meant.
         company = self.company or {result.walk.track for result in kept} != set(self.tracks)
         return replace(self, results=kept, warning=warning, company=company)

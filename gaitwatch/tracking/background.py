@@ -12,7 +12,7 @@ from gaitwatch.tracking.searches import Window
 
 CHANGE_LEVEL = 4  # Grey levels. Sensor noise in a thumbnail is less.
 LEAST_CHANGED = 0.015  # Of the background. With less changing the camera is fixed, at no cost.
-MOST_CORNERS = 48
+MOST_CORNERS = 40
 CORNER_QUALITY = 0.003  # Of the best corner's. It is low, so that grass and asphalt count.
 CORNER_SPACING = 9  # Thumbnail pixels, so that no one object holds most of the corners
 LEAST_CORNERS = 6  # That must agree on the camera's move,

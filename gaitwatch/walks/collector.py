@@ -126,7 +126,10 @@ class TrackWalks:
         if self._oddities:
             outcomes.walked(self._oddities[-1])
         elif self._faults:
-            outcomes.failed(self._faults.most_common(1)[0][0])
+            [(fault, _)] = self._faults.most_common(1)
+            # From a camera that is fast enough, frames go missing behind others and in crowds.
+            is_the_crowds = fault is Reason.FEW_FRAMES and not source_is_slow
+            outcomes.failed(Reason.OVERLAPPED if is_the_crowds else fault)
         elif source_is_slow and self._dropped:  # Tracks break up, whatever else seems wrong.
             outcomes.failed(Reason.FEW_FRAMES)
         elif self._dropped.total() > FLICKER_FRAMES:

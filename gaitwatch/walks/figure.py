@@ -1,9 +1,12 @@
 """What a walk's silhouettes show of how it was filmed: which way up, and in what proportions."""
 
 from collections.abc import Sequence
+from statistics import median
 
+import cv2
 import numpy as np
 
+from gaitwatch.segmenting import HEIGHT, WIDTH
 from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.reasons import Reason
 
@@ -23,13 +26,20 @@ WIDE = 12.3  # A 4:3 picture stored as 16:9 gives 13, and so does looking down a
 STEEP, FAR_TOO_STEEP = 14.5, 19.0  # Looking down at 60° gives 17, and at 70° over 20.
 
 
+def _row_sums(rows: Array) -> Array:
+    """(frames, 64), from the rows of all frames one below another."""
+    return cv2.reduce(rows, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).reshape(-1, HEIGHT)
+
+
 class Figure:
     def __init__(self, silhouettes: Sequence[Array]) -> None:
-        frames = np.array(silhouettes[-MOST_FRAMES:], np.int16)
-        widths = frames.sum(axis=2).mean(axis=0) / 255 + 1e-3  # Of each row
-        changes = abs(np.diff(frames, axis=0)).sum(axis=2)  # Of each row, from frame to frame
+        frames = np.array(silhouettes[-MOST_FRAMES:])
+        rows = frames.reshape(-1, WIDTH)
+        widths = _row_sums(rows).mean(axis=0) / 255 + 1e-3
+        changes = _row_sums(cv2.absdiff(rows[HEIGHT:], rows[:-HEIGHT]))  # From frame to frame
         # By the median, since a head that is missed in a few frames is a great change too.
-        top, bottom = (np.median(changes[:, rows].sum(axis=1)) + 1 for rows in (TOP, BOTTOM))
+        top = median(changes[:, TOP].sum(axis=1).tolist()) + 1
+        bottom = median(changes[:, BOTTOM].sum(axis=1).tolist()) + 1
         taper = widths[UPPER].sum() / widths[LOWER].sum()
         self.uprightness = float(bottom / top * taper**2)
         self.breadth = float(np.sqrt(widths.mean() * widths[HEAD].mean()))

@@ -76,14 +76,13 @@ class Walk:
             return Reason.TOO_SHORT
         if is_too_slow(walk.times):
             return Reason.FEW_FRAMES
+        was_filmed = bool(walk.boxes)  # Ready-made silhouettes may be cropped and scaled at will.
+        if was_filmed and goes_nowhere(walk.times, walk.boxes):
+            return Reason.NOT_WALKING
         figure = Figure(walk.frames)
         if figure.is_upside_down:
             return Reason.UPSIDE_DOWN
-        if not walk.boxes:  # Silhouettes that came ready made may be cropped and scaled at will.
-            return None
-        if goes_nowhere(walk.times, walk.boxes):
-            return Reason.NOT_WALKING
-        return figure.oddity if figure.is_distorted else None
+        return figure.oddity if was_filmed and figure.is_distorted else None
 
     @property
     def flaw(self) -> str:
@@ -129,5 +128,5 @@ def faults_among(walks: Sequence[Walk]) -> dict[Walk, Reason | None]:
     boxes = [box for walk in brief for box in walk.boxes]
     is_one_at_a_time = bool(times) and times == sorted(times)
     if is_one_at_a_time and goes_nowhere(times, boxes):
-        return faults | {walk: faults[walk] or Reason.NOT_WALKING for walk in brief}
+        return faults | dict.fromkeys(brief, Reason.NOT_WALKING)
     return faults

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gaitwatch.segmenting.boxes import centres
 from gaitwatch.support.arrays import Array
 
 LEAST_SPEED = 0.15  # Body heights a second, across the picture
@@ -15,9 +14,11 @@ LEAST_GROWTH = 0.025  # Relative change of height a second: someone walking at o
 LEAST_STRIDING = 0.035  # Change in the legs' outline, over their area
 STRIDING_S = 0.45  # That change is looked for over this long: most of a step.
 LEG_ROWS = slice(40, None)
+PLACE_AND_SIZE = np.array([[0.5, 0, 0], [0, 0.5, -1], [0.5, 0, 0], [0, 0.5, 1]])  # From a box
 STRETCH_S = 2.5  # A walker keeps one heading for about this long. A dancer turns back sooner.
 LEAST_STRETCH_S = 1.2  # Over less, the two cannot be told apart.
 LEAST_STEADINESS = 0.75  # Correlation of place, or of size, with time
+LEAST_STEADY_SPEED = 0.1  # Body heights a second. Where it is steady, slower will do.
 LEAST_ONWARD = 0.5  # Of a walk's stretches. The others may hold a turn or a halt.
 
 
@@ -42,29 +43,24 @@ def _legs_move(recent: Sequence[Moment]) -> bool:
     return any(striding(m.silhouette, latest.silhouette) >= LEAST_STRIDING for m in lately)
 
 
-def _trends(times: Array, boxes: Array) -> tuple[Array, Array]:
-    """For across, down and size: the change in body heights a second, and how steady it is."""
-    heights = boxes[:, 3] - boxes[:, 1]
-    measures = np.column_stack([centres(boxes), heights]) / heights[-1]
-    measures -= measures.mean(axis=0)
-    times = times - times.mean()
-    rates = abs(times @ measures) / (times @ times)
-    return rates, rates * times.std() / (measures.std(axis=0) + 1e-9)
-
-
-def _is_fast_enough(across: float, down: float, growth: float) -> bool:
-    return bool(np.hypot(across, down) > LEAST_SPEED or growth > LEAST_GROWTH)
+def _course(times: Array, boxes: Array) -> tuple[Array, Array]:
+    """Place across, place down and size, in body heights, and their change a second."""
+    course = boxes @ PLACE_AND_SIZE / (boxes[-1, 3] - boxes[-1, 1])
+    times = times - times.sum() / len(times)
+    return course, abs(times @ course) / (times @ times)
 
 
 def _body_moves(recent: Sequence[Moment]) -> bool:
     times = np.array([moment.time for moment in recent])
-    rates, _ = _trends(times, np.array([moment.box for moment in recent]))
-    return _is_fast_enough(*rates)
+    _, (across, down, growth) = _course(times, np.array([moment.box for moment in recent]))
+    return bool(math.hypot(across, down) > LEAST_SPEED or growth > LEAST_GROWTH)
 
 
 def _goes_onward(times: Array, boxes: Array) -> bool:
-    rates, steadiness = _trends(times, boxes)
-    return _is_fast_enough(*(rates * (steadiness > LEAST_STEADINESS)))
+    course, rates = _course(times, boxes)
+    is_steady = rates * times.std() > LEAST_STEADINESS * course.std(axis=0)
+    across, down, growth = rates * is_steady
+    return bool(math.hypot(across, down) > LEAST_STEADY_SPEED or growth > LEAST_GROWTH)
 
 
 def goes_nowhere(times: Sequence[float], boxes: Sequence[Array]) -> bool:
