@@ -20,9 +20,10 @@ from gaitwatch.support.arrays import Array
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.progress import Progress
 from gaitwatch.support.text import counted
-from gaitwatch.tracking.reasons import Reason, main_reason, no_walk
+from gaitwatch.tracking.reasons import Reason, no_walk
+from gaitwatch.walks.faults import commonest, faults_among
 from gaitwatch.walks.folders import folder_walks
-from gaitwatch.walks.walk import Walk, faults_among
+from gaitwatch.walks.walk import Walk
 
 MOST_CLIP_S = 3600.0
 COMPANY_S = 1.0  # Someone who moves beside the walker for this long might be the one meant,
@@ -49,19 +50,15 @@ class ClipWalks:
     def fit_to_enrol(self) -> "ClipWalks":
         """Without its flawed walks. It raises their cause if there are no others."""
         faults = faults_among(self.walks)
-        balance: Counter[int] = Counter()  # By track: sound frames less flawed ones
-        for walk, fault in faults.items():
-            balance[walk.track] += -len(walk.frames) if fault else len(walk.frames)
-        # A few steps of a dance look like a walk, so a track that is mostly flawed goes whole.
-        kept = [r for r in self.results if not faults[r.walk] and balance[r.walk.track] > 0]
-        by_frame = (fault for walk, fault in faults.items() if fault for _ in walk.frames)
-        commonest = Counter(dict(Counter(by_frame).most_common(1)))
-        if not kept:
-            raise no_walk(self.source, commonest)
+        kept = [result for result in self.results if not faults[result.walk]]
         if len(kept) == len(self.results):
             return self
+        cause = commonest({walk: fault for walk, fault in faults.items() if fault})
+        assert cause
+        if not kept:
+            raise no_walk(self.source, Counter([cause]))
         left_out = counted(len(self.results) - len(kept), "walk")
-        warning = f"{self.source}: left out {left_out}: {main_reason(commonest).label}."
+        warning = f"{self.source}: left out {left_out}: {cause.label}."
         # Whoever was left out may be the person who is meant.
         company = self.company or {result.walk.track for result in kept} != set(self.tracks)
         return replace(self, results=kept, warning=warning, company=company)

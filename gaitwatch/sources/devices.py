@@ -16,6 +16,7 @@ from gaitwatch.sources.shape import corrected
 from gaitwatch.sources.source import Source
 from gaitwatch.support.errors import GaitwatchError
 
+PLATFORM: str = sys.platform
 # Windows' default, Media Foundation, can take over 10 s to open a camera.
 BACK_ENDS = {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}
 MJPG = cv2.VideoWriter.fourcc(*"MJPG")
@@ -36,14 +37,14 @@ PERMISSIONS = {
 
 def _capture(index: int) -> cv2.VideoCapture:
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    return cv2.VideoCapture(index, BACK_ENDS.get(sys.platform, cv2.CAP_ANY))
+    return cv2.VideoCapture(index, BACK_ENDS.get(PLATFORM, cv2.CAP_ANY))
 
 
 def ask_permission(source: Source) -> None:
     """macOS shows its prompt only when a camera is opened on the main thread."""
     index = device_index(source.address)
     is_main = threading.current_thread() is threading.main_thread()
-    if sys.platform == "darwin" and is_main and index is not None:
+    if PLATFORM == "darwin" and is_main and index is not None:
         _capture(index).release()
 
 
@@ -64,11 +65,11 @@ class Device:
     def _index(self) -> int:
         index = device_index(self._source.address)
         node = Path(f"/dev/video{index}")
-        if index is None or (sys.platform == "linux" and not node.exists()):
+        if index is None or (PLATFORM == "linux" and not node.exists()):
             raise GaitwatchError(
                 f"{self._name} was not found. Plug it in, or give another number, a URL or a file."
             )
-        if sys.platform == "linux" and not os.access(node, os.R_OK | os.W_OK):
+        if PLATFORM == "linux" and not os.access(node, os.R_OK | os.W_OK):
             raise GaitwatchError(
                 f"{self._name}: permission denied. Add this user to the video group."
             )
@@ -90,7 +91,7 @@ class Device:
                 yield Frame.of(self._clock.time, corrected(self._source, image))
         raise GaitwatchError(
             f"{self._name} is busy or gives no picture. Close the program that uses it, "
-            f"or replug it.{PERMISSIONS.get(sys.platform, '')}"
+            f"or replug it.{PERMISSIONS.get(PLATFORM, '')}"
         )
 
     def assumed(self) -> str:

@@ -10,6 +10,7 @@ MOST_USABLE = 0.3  # Of its tracks. With more that gave a walk it works, at leas
 RECENT_TRACKS = 12  # Advice follows these, so that it goes once the camera is put right.
 # Any camera sees people who stand, pass each other or show for a moment.
 NOT_THE_CAMERAS = (Reason.STANDING, Reason.NOT_WALKING, Reason.OVERLAPPED, Reason.TOO_SHORT)
+ODDITIES = (Reason.TOO_THIN, Reason.TOO_WIDE, Reason.TOO_STEEP)
 
 
 def advice(outcomes: Mapping[Reason | None, int]) -> str:
@@ -19,7 +20,7 @@ def advice(outcomes: Mapping[Reason | None, int]) -> str:
     reason, usable = main_reason(faults), outcomes.get(None, 0)
     if not faults or usable > MOST_USABLE * (usable + faults[reason]):
         return ""
-    return f"Most people here give no usable walk: {reason.label}. {reason.remedy}"
+    return f"This camera cannot work for most who pass: {reason.label}. {reason.remedy}"
 
 
 def stored_advice(counts: Mapping[str, int]) -> str:
@@ -42,19 +43,28 @@ class Outcomes:
         self._recent.extend([outcome] * tracks)
         self.advice = advice(Counter(self._recent))
 
-    def failed(self, reason: Reason) -> None:
-        self._count(reason, 1)
-
-    def walked(self, oddity: Reason | None) -> None:
+    def _note_figure(self, oddity: Reason | None) -> None:
         """An odd figure counts against the camera only once a few in a row have been as odd."""
         if oddity is not self._oddity:
             self.settle()
             self._oddity, self._in_a_row = oddity, 0
         self._in_a_row += 1
-        self._held += 1
-        if oddity is None or self._in_a_row >= FEW_WALKERS:
-            self._count(oddity, self._held)
+
+    def _blame_if_due(self) -> None:
+        if self._oddity is None or self._in_a_row >= FEW_WALKERS:
+            self._count(self._oddity, self._held)
             self._held = 0
+
+    def failed(self, reason: Reason) -> None:
+        if reason in ODDITIES:
+            self._note_figure(reason)
+            self._blame_if_due()
+        self._count(reason, 1)
+
+    def walked(self, oddity: Reason | None) -> None:
+        self._note_figure(oddity)
+        self._held += 1
+        self._blame_if_due()
 
     def settle(self) -> None:
         """Those who were held back had their own build."""

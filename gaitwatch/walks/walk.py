@@ -11,7 +11,7 @@ from gaitwatch.embedding.running import RunningEmbedding
 from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.reasons import Reason
 from gaitwatch.walks.figure import Figure
-from gaitwatch.walks.walking import LEAST_STRETCH_S, goes_nowhere
+from gaitwatch.walks.walking import goes_nowhere
 
 LEAST_S, LEAST_FRAMES = 0.55, 4  # About one step: enough for candidates
 MOST_S = 20.0  # A longer walk is cut, so that a track's state stays bounded.
@@ -118,15 +118,3 @@ class Walk:
     def close(self) -> None:
         """No more frames will come, so the encoder's maps can go."""
         self._running = None
-
-
-def faults_among(walks: Sequence[Walk]) -> dict[Walk, Reason | None]:
-    """Each walk's fault. Those that are too short to show whether they go anywhere are pooled."""
-    faults = {walk: walk.fault for walk in walks}
-    brief = [walk for walk in walks if walk.boxes and walk.end - walk.start < LEAST_STRETCH_S]
-    times = [time for walk in brief for time in walk.times]
-    boxes = [box for walk in brief for box in walk.boxes]
-    is_one_at_a_time = bool(times) and times == sorted(times)
-    if is_one_at_a_time and goes_nowhere(times, boxes):
-        return faults | dict.fromkeys(brief, Reason.NOT_WALKING)
-    return faults

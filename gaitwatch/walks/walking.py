@@ -19,6 +19,7 @@ STRETCH_S = 2.5  # A walker keeps one heading for about this long. A dancer turn
 LEAST_STRETCH_S = 1.2  # Over less, the two cannot be told apart.
 LEAST_STEADINESS = 0.75  # Correlation of place, or of size, with time
 LEAST_STEADY_SPEED = 0.1  # Body heights a second. Where it is steady, slower will do.
+FAR, MUCH_GROWTH = 1.0, 0.3  # Body heights: across the picture, and in size
 LEAST_ONWARD = 0.5  # Of a walk's stretches. The others may hold a turn or a halt.
 
 
@@ -76,6 +77,13 @@ def goes_nowhere(times: Sequence[float], boxes: Sequence[Array]) -> bool:
         if inside.sum() > 2:  # Any two points lie on a line.
             onward.append(_goes_onward(all_times[inside], all_boxes[inside]))
     return bool(sum(onward) < LEAST_ONWARD * len(onward))
+
+
+def covers_ground(boxes: Sequence[Array]) -> bool:
+    """Whether someone ends further from where they began than a few steps would take them."""
+    height = boxes[-1][3] - boxes[-1][1]
+    across, down, growth = abs((boxes[-1] - boxes[0]) @ PLACE_AND_SIZE) / height
+    return bool(math.hypot(across, down) > FAR or growth > MUCH_GROWTH)
 
 
 def is_walking(recent: Sequence[Moment]) -> bool:
