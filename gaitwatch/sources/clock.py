@@ -25,6 +25,10 @@ def guessed_rate(name: str) -> str:
     )
 
 
+def unused_rate(name: str) -> str:
+    return f"{name}: it has its own clock, so --fps is not used."
+
+
 class Clock:
     """Seconds from a source's first picture. One with no timestamp is counted at `fps`."""
 

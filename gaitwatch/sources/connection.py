@@ -155,6 +155,8 @@ def connection(source: Source) -> Iterator[Opener]:
         yield partial(_open_file, source.address)
         return
     parts, options = _parts(source), ANY_SOURCE | STREAM_OPTIONS
+    if source.certificate and parts.scheme not in TLS_PORTS:
+        raise _cannot_open(source, "a certificate is saved, so it must be https:// or rtsps://.")
     # PyAV's wheels look for the system's authorities only where Red Hat keeps them.
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities

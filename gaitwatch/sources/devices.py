@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 
 from gaitwatch.sources.address import device_index
-from gaitwatch.sources.clock import Arrivals, Clock
+from gaitwatch.sources.clock import GUESSED_FPS, Arrivals, Clock, unused_rate
 from gaitwatch.sources.frame import Frame, Sampler
 from gaitwatch.sources.shape import corrected
 from gaitwatch.sources.source import Source
@@ -57,7 +57,7 @@ class Device:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._name = f"Camera {source.name}"
-        self._clock = Clock(source.fps or 1.0)
+        self._clock = Clock(GUESSED_FPS)
         self._capture = _capture(self._index())
         for key, value in REQUESTS:
             self._capture.set(key, value)
@@ -95,4 +95,4 @@ class Device:
         )
 
     def assumed(self) -> str:
-        return ""
+        return unused_rate(self._name) if self._source.fps else ""

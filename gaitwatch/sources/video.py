@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from gaitwatch.sources.address import is_stream
-from gaitwatch.sources.clock import GUESSED_FPS, Arrivals, Clock, Lag, guessed_rate
+from gaitwatch.sources.clock import GUESSED_FPS, Arrivals, Clock, Lag, guessed_rate, unused_rate
 from gaitwatch.sources.connection import READ_TIMEOUT_S, connection
 from gaitwatch.sources.frame import Frame, Sampler, check_size, thumbnail_of
 from gaitwatch.sources.shape import UNTURNED, Shape, Turn
@@ -257,7 +257,7 @@ class Video:
         if self._is_guessing:
             notes.append(guessed_rate(self.name))
         if self._has_clock and self._source.fps:
-            notes.append(f"{self.name}: it has its own clock, so --fps is not used.")
+            notes.append(unused_rate(self.name))
         return " ".join(filter(None, notes))
 
     @property

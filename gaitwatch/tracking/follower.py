@@ -17,7 +17,7 @@ from gaitwatch.tracking.track import Track
 from gaitwatch.tracking.tracker import Tracker
 from gaitwatch.tracking.turns import TurnFinder
 
-LEAST_HEIGHT = 36  # Pixels. Recognition weakens below 50, which is what users are asked for.
+LEAST_HEIGHT = 36  # Pixels. A smaller person gives no silhouette worth the name.
 BORDER = 0.008  # Body heights from the picture's edge within which a part may be missing
 BAR_BORDER = 0.02  # The same for a bar below the picture, whose edge is blurred
 # The segmenter often stops short of a bar, so legs that reached one may still be behind it:

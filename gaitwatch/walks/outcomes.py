@@ -10,7 +10,7 @@ MOST_USABLE = 0.3  # Of its tracks. With more that gave a walk it works, at leas
 RECENT_TRACKS = 12  # Advice follows these, so that it goes once the camera is put right.
 # Any camera sees people who stand, pass each other or show for a moment.
 NOT_THE_CAMERAS = (Reason.STANDING, Reason.NOT_WALKING, Reason.OVERLAPPED, Reason.TOO_SHORT)
-ODDITIES = (Reason.TOO_THIN, Reason.TOO_WIDE, Reason.TOO_STEEP)
+ODDITIES = (Reason.TOO_SMALL, Reason.TOO_THIN, Reason.TOO_WIDE, Reason.TOO_STEEP)
 
 
 def advice(outcomes: Mapping[Reason | None, int]) -> str:

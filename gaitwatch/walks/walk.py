@@ -15,6 +15,7 @@ from gaitwatch.walks.walking import goes_nowhere
 
 LEAST_S, LEAST_FRAMES = 0.55, 4  # About one step: enough for candidates
 MOST_S = 20.0  # A longer walk is cut, so that a track's state stays bounded.
+GOOD_HEIGHT = 50  # Pixels. Recognition weakens below this.
 LEAST_FPS = 7.0  # With fewer usable frames a second, the network sees another gait.
 
 
@@ -92,8 +93,10 @@ class Walk:
 
     @property
     def oddity(self) -> Reason | None:
-        """What is unusual in its proportions, which may be the person's or the camera's."""
-        return Figure(self.frames).oddity
+        """What is unusual in its size or proportions, which may be the person's or the camera's."""
+        heights = [box[3] - box[1] for box in self.boxes]
+        is_small = bool(heights) and max(heights) < GOOD_HEIGHT
+        return Reason.TOO_SMALL if is_small else Figure(self.frames).oddity
 
     def _under(self, model: GaitModel) -> RunningEmbedding:
         if self._running is None or self._running.model.hash != model.hash:

@@ -54,6 +54,7 @@ def test_each_other_mistake_is_named(server, jpegs, stack):
     assert "no stream at that path" in refusal(server.url("nothing"))
     assert "web page" in refusal(f"{web}/index.html")
     assert "TLS" in refusal(web.replace("http", "https"))
+    assert "must be https://" in refusal(f"{web}/video.mjpg", certificate="0" * 64)
     assert "connection was refused" in refusal(f"rtsp://127.0.0.1:{free_port()}/live")
     assert "port is wrong" in refusal("rtsp://127.0.0.1:door/live")
 
