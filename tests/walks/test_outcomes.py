@@ -28,7 +28,7 @@ def three_walkers(filters, path):
         ("null", None),
         ("fps=5", Reason.FEW_FRAMES),
         ("scale=480:360", Reason.TOO_THIN),
-        ("scale=96:54", Reason.TOO_SMALL),
+        ("scale=112:64", Reason.TOO_SMALL),
         ("crop=640:250:0:0", Reason.CUT_OFF),
         ("vflip", Reason.UPSIDE_DOWN),
     ],
