@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def _show_tracks(found: "ClipWalks", path: Path) -> None:
     from gaitwatch.site.lineup import save_lineup
 
-    save_lineup({track: found.pictures[track] for track in found.tracks}, path)
+    save_lineup({n: picture for n, picture in found.pictures.items() if n in found.tracks}, path)
     tell(f"To see who is on each track, open {path}")
 
 

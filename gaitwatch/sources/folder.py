@@ -21,7 +21,7 @@ LEAST_PURE = 0.6  # and so does a smaller share of black and white ones.
 RINGING = 24  # Levels by which JPEG blurs black and white
 WHITE_BACKGROUND = 190  # The mean level of the picture's edge, if the body is the dark part
 UNREADABLE = (OSError, ValueError, SyntaxError)  # What Pillow raises for a damaged file
-SAMPLED_IMAGES = 7  # Enough to tell what a folder holds, in spite of a stray or two
+SAMPLED_IMAGES = 3  # Enough to tell what a folder holds, in spite of a stray
 
 
 def _numbers(path: Path) -> list[int]:

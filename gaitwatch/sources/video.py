@@ -245,6 +245,8 @@ class Video:
                 frame = self._frame(picture)
                 frame.after_break, broken = broken, False
                 yield frame
+        if self._display is None and self.is_live:
+            raise GaitwatchError(f"{self.name}: the stream ended before any whole picture came.")
         if self._display is None:
             raise GaitwatchError(
                 f"{self.name}: no frame could be decoded. It is damaged, or its frames are past "
