@@ -19,6 +19,7 @@ from gaitwatch.support.errors import GaitwatchError
 PLATFORM: str = sys.platform
 # Windows' default, Media Foundation, can take over 10 s to open a camera.
 BACK_ENDS = {"linux": cv2.CAP_V4L2, "win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}
+SILENT = 0  # OpenCV's log level. It would print a warning at every attempt to reconnect.
 MJPG = cv2.VideoWriter.fourcc(*"MJPG")
 # Uncompressed, USB 2 carries at most 10 frames of 720p a second. A camera with no MJPG keeps its
 # own format. The format comes first for V4L2, where it decides which sizes there are, and last for
@@ -36,7 +37,7 @@ PERMISSIONS = {
 
 
 def _capture(index: int) -> cv2.VideoCapture:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    getattr(cv2.utils, "logging", cv2).setLogLevel(SILENT)  # OpenCV 4.10 has it at the top.
     return cv2.VideoCapture(index, BACK_ENDS.get(PLATFORM, cv2.CAP_ANY))
 
 
