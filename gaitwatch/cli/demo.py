@@ -15,7 +15,6 @@ from gaitwatch.support.errors import SetupError
 if TYPE_CHECKING:
     from gaitwatch.live.events import Event
     from gaitwatch.site.recogniser import Recogniser
-    from ui.window import Window
 
 # Videos are named walker-a-1.mp4 and so on. Passes 1 and 2 are enrolled, and 3 is watched.
 WALKERS = {"walker-a": "Walker A", "walker-b": "Walker B", "walker-c": "Walker C", "stranger": None}
@@ -39,10 +38,12 @@ def demo(
     yolo: options.Yolo = None,
 ) -> None:
     """Enrol three synthetic walkers, then watch them and a stranger. Your gallery is untouched."""
+    from gaitwatch.live.attachment import Attachment
     from gaitwatch.live.service import Service
     from gaitwatch.site.cameras import Camera
     from gaitwatch.site.recogniser import Recogniser
     from gaitwatch.site.settings import Settings
+    from gaitwatch.sources.feeds import FileFeed
     from gaitwatch.support.paths import ASSETS
 
     app = None
@@ -81,11 +82,11 @@ def demo(
         elif event.result.final:
             say(f"{event.camera}, {described(event.result)}. Expected: {expected or 'stranger'}.")
 
-    def fill(window: "Window") -> None:
-        window.context.service.listeners.append(report)
+    def start(service: Service) -> None:
+        service.listeners.append(report)
         for camera in cameras:
-            if feed := window.live.show_camera(camera, saved=False).file:
-                feed.repeat = True
+            if isinstance(feed := service.add(camera).feed, FileFeed):
+                feed.repeat = service.player
 
     with (
         TemporaryDirectory(prefix="gaitwatch-demo-") as home,
@@ -93,11 +94,12 @@ def demo(
     ):
         _enrol(recogniser, videos)
         if app:
-            return run_window(app, recogniser, fill)
+            with closing(Attachment(recogniser)) as attachment:
+                assert attachment.service  # Nobody else knows of this home.
+                start(attachment.service)
+                return run_window(app, recogniser, attachment)
         with closing(Service(recogniser)) as service:
-            service.listeners.append(report)
-            for camera in cameras:
-                service.add(camera)
+            start(service)
             wait_for(service)
     tell(f"{sum(right.values())} of {len(cameras)} verdicts are right.")
     raise typer.Exit(int(sum(right.values()) < len(cameras)))

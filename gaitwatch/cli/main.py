@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gaitwatch.cli import cameras, clips, demo, doctor, enroll, gallery, people, run, site, training
+from gaitwatch.cli import cameras, clips, demo, doctor, enroll, gallery, log, people, review, run, site, training
 from gaitwatch.cli.terminal import tell
 from gaitwatch.support.errors import UsageError, explain
 from gaitwatch.support.signals import stop_as_on_ctrl_c
@@ -23,11 +23,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(demo.demo, run.run, enroll.enroll, clips.identify, gallery.sightings),
+    *(demo.demo, run.run, enroll.enroll, clips.identify),
+    *(log.visits, log.sightings, log.alerts),
     *(site.calibrate, site.retrain, doctor.doctor),
     *(training.train, training.evaluate, training.export, training.synthesize, training.pack),
 ):
     app.command()(command)
+cameras.app.command()(review.learn)
+app.add_typer(review.app, name="review")
 app.add_typer(cameras.app, name="cameras")
 app.add_typer(people.app, name="people")
 app.add_typer(gallery.app, name="gallery")

@@ -39,7 +39,7 @@ def list_people(json: options.Json = False) -> None:
             say_json(person.record())
     elif people:
         rows = (
-            (p.name, p.walks, f"{p.expires or ''}{' (expired)' * p.expired}", p.consent)
+            (p.name, p.walks, f"{p.expires or ''}{' (expired)' * p.expired}", p.consent or "(no note)")
             for p in people
         )
         say_table(("Name", "Walks", "Expires", "Consent"), rows)
@@ -65,13 +65,17 @@ def consent(
     never_expires: Annotated[
         bool, Option("--never-expires", help="Remove the expiry date.")
     ] = False,
+    pictures: Annotated[
+        bool | None, Option(help="Whether they agree to a small picture with each stored walk.")
+    ] = None,
 ) -> None:
-    """Change a person's consent note or expiry date."""
-    if (expires and never_expires) or (note is None and not expires and not never_expires):
-        raise UsageError("Give --note, or one of --expires and --never-expires.")
-    changes: dict[str, object] = {} if note is None else {"consent": note}
+    """Change a person's consent note, expiry date or consent to pictures."""
+    given: dict[str, object] = {"consent": note, "pictures": pictures}
+    changes = {key: value for key, value in given.items() if value is not None}
     if expires or never_expires:
         changes["expires"] = expires.date() if expires else None
+    if (expires and never_expires) or not changes:
+        raise UsageError("Give --note, --pictures, or one of --expires and --never-expires.")
     with options.open_gallery() as gallery:
         gallery.people.edit(name, **changes)
     say("Saved.")

@@ -3,25 +3,32 @@
 import os
 import signal
 import sys
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
 from gaitwatch.cli import options
 from gaitwatch.cli.terminal import described, progress_bar, say, say_json, show_log, tell
-from gaitwatch.support.errors import UsageError
+from gaitwatch.support.errors import UsageError, explain
 from gaitwatch.support.signals import on_stop
-from gaitwatch.support.text import counted
+from gaitwatch.support.text import counted, local_time
 
 if TYPE_CHECKING:
-    from gaitwatch.live.camera_run import FrameSink
+    from PyQt6.QtWidgets import QApplication
+
+    from gaitwatch.live.camera_run import CameraRun, FrameSink
     from gaitwatch.live.events import Event
     from gaitwatch.live.service import Service
     from gaitwatch.site.cameras import Camera
-    from ui.window import Window
+    from gaitwatch.site.recogniser import Recogniser
+
+LOOK_UP_S = 0.1  # How often a headless run sees whether it is over
 
 
 def _cameras(sources: list[str], saved: list["Camera"]) -> list["Camera"]:
@@ -41,40 +48,137 @@ def _cameras(sources: list[str], saved: list["Camera"]) -> list["Camera"]:
     return chosen or saved
 
 
-def wait_for(service: "Service") -> bool:
-    """Run until every camera has ended or a signal comes. True if all could be used."""
+def _share_done(run: "CameraRun") -> float | None:
     from gaitwatch.sources.feeds import FileFeed
 
-    runs, signals = list(service.cameras.values()), []
+    if not isinstance(run.feed, FileFeed):
+        return None
+    return run.snapshot.frame.time / run.feed.duration if run.snapshot and run.feed.duration else 0
+
+
+def wait_for(service: "Service", is_in_use: Callable[[], bool] = lambda: False) -> bool:
+    """Run until a signal comes, or until every camera has ended and the link is not in use.
+
+    True if all cameras could be used.
+    """
+    first, signals = list(service.cameras.values()), []
     on_stop(lambda: signals.append(True))
-    files = [(run, run.feed) for run in runs if isinstance(run.feed, FileFeed)]
+
+    def is_over() -> bool:
+        runs = service.cameras.values()  # With none, a window has removed them and may add more.
+        return bool(runs) and not any(run.thread.is_alive() for run in runs) and not is_in_use()
+
     with ExitStack() as stack:
-        progress = (
-            stack.enter_context(progress_bar("Watching")) if len(files) == len(runs) else None
-        )
-        while not signals and (alive := [r for r in runs if r.thread.is_alive()]):
-            alive[0].thread.join(0.1)
+        are_files = all(_share_done(run) is not None for run in first)
+        progress = stack.enter_context(progress_bar("Watching")) if are_files else None
+        while not signals and not is_over():
+            time.sleep(LOOK_UP_S)
             if progress:
-                progress(
-                    min(
-                        r.snapshot.frame.time / f.duration if r.snapshot and f.duration else 0
-                        for r, f in files
-                    )
-                )
-    return not any(run.error for run in runs)
+                progress(min(_share_done(run) or 0 for run in first))
+    return not any(run.error for run in service.cameras.values())
 
 
-def _report(event: "Event", json: bool) -> None:
-    from gaitwatch.support.text import local_time
-
+def _print(write: Callable[[], None]) -> None:
     try:
-        if json:
-            say_json(event.record())
-        else:
-            say(f"{local_time(event.time)}  {event.camera}, {described(event.result)}")
+        write()
     except BrokenPipeError:  # Whoever read the output, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         signal.raise_signal(signal.SIGTERM)
+
+
+def _print_record(record: dict[str, Any]) -> None:
+    _print(lambda: say_json(record))
+
+
+def _print_line(event: "Event") -> None:
+    _print(lambda: say(f"{local_time(event.time)}  {event.camera}, {described(event.result)}"))
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What one `run` was asked to do."""
+
+    recogniser: "Recogniser"
+    cameras: list["Camera"]
+    scene: str | None
+    save_video: Path | None
+    blur: bool
+    json: bool
+
+    def is_saved(self, camera: "Camera") -> bool:
+        return any(camera.name == saved.name for saved in self.recogniser.settings.cameras)
+
+    def sinks(self, stack: ExitStack) -> list[list["FrameSink"]]:
+        """Each camera's. They must be closed after the service."""
+        from gaitwatch.outputs.video import VideoSaver
+
+        out, count = self.save_video, len(self.cameras)
+        if not out:
+            return [[] for _ in self.cameras]
+        numbered = [out.with_stem(f"{out.stem}-{number + 1}") for number in range(count)]
+        savers = (VideoSaver(path, self.blur) for path in (numbered if count > 1 else [out]))
+        return [[stack.enter_context(closing(saver)).write] for saver in savers]
+
+    def start(self, service: "Service", sinks: list[list["FrameSink"]]) -> None:
+        recogniser = self.recogniser
+        if self.cameras:
+            recogniser.segmenter()
+        people = counted(recogniser.gallery.people.count(), "person", "people")
+        tell(f"Running on {recogniser.provider}, with {people} enrolled.")
+        if self.json:
+            service.listeners.append(lambda event: _print_record(event.record()))
+        for camera, own in zip(self.cameras, sinks, strict=True):
+            service.add(camera, self.scene, self.is_saved(camera), own)
+
+
+def _run_headless(plan: _Plan, stack: ExitStack) -> bool:
+    """Saved cameras need the home's one service. Other live ones take it if it is free."""
+    from gaitwatch.live.address import TakenError
+    from gaitwatch.live.service import Service
+    from gaitwatch.live.station import hosted
+    from gaitwatch.sources.address import device_index, is_stream
+
+    sinks, station = plan.sinks(stack), None
+    has_saved = any(map(plan.is_saved, plan.cameras))
+    has_live = any(is_stream(c.source) or device_index(c.source) is not None for c in plan.cameras)
+    try:
+        if has_saved or has_live:
+            station = stack.enter_context(hosted(plan.recogniser))
+    except TakenError:
+        if has_saved:
+            raise
+        tell("Gaitwatch is running already. This run stays apart: its walks cannot be reviewed.")
+    except OSError as error:
+        tell(f"No window can attach, and no walk can be reviewed. {explain(error)}")
+    if station:
+        service = station.service
+    else:
+        service = stack.enter_context(closing(Service(plan.recogniser, guest=not has_saved)))
+    if not plan.json:
+        service.listeners.append(_print_line)
+    plan.start(service, sinks)
+    return wait_for(service, lambda: station is not None and station.server.is_in_use)
+
+
+def _run_window(app: "QApplication", plan: _Plan, stack: ExitStack) -> None:
+    from gaitwatch.live.attachment import Attachment
+    from ui.app import run_window
+
+    sinks = plan.sinks(stack)
+    attachment = stack.enter_context(closing(Attachment(plan.recogniser)))
+    if attachment.service:
+        plan.start(attachment.service, sinks)
+        return run_window(app, plan.recogniser, attachment)
+    if plan.save_video:
+        raise UsageError(
+            "Gaitwatch is running already, and a window on it cannot save video. "
+            "Add --headless for a file, or stop the running one."
+        )
+    tell("Attached to the running service. It goes on when this window closes.")
+    for camera in plan.cameras:
+        if not plan.is_saved(camera):
+            attachment.desk.open_camera(camera.anchored(), plan.scene)
+    run_window(app, plan.recogniser, attachment, _print_record if plan.json else None)
 
 
 def run(
@@ -104,47 +208,19 @@ def run(
     yolo: options.Yolo = None,
 ) -> None:
     """Watch cameras, streams or files, and name the enrolled people who walk by."""
-    from gaitwatch.live.service import Service
-    from gaitwatch.outputs.video import VideoSaver
-
+    app = None
     if not headless:
-        from ui.app import run_window, start_qt
+        from ui.app import start_qt
 
         app = start_qt()
     show_log()
     with ExitStack() as stack:
         recogniser = stack.enter_context(options.open_recogniser(segmenter, device, yolo))
-        saved = recogniser.settings.cameras
-        cameras = _cameras(camera or [], saved)
-        saved_names = {one.name for one in saved}
+        cameras = _cameras(camera or [], recogniser.settings.cameras)
         cameras = [one.corrected(rotate=rotate, aspect=aspect, fps=fps) for one in cameras]
         if not cameras and (headless or save_video):
             raise UsageError("No camera is saved. Give --camera 0, a URL or a file.")
-        if cameras:
-            recogniser.segmenter()
-        sinks: list[list[FrameSink]] = [[] for _ in cameras]
-        for number, own in enumerate(sinks if save_video else [], 1):
-            assert save_video
-            path = (
-                save_video.with_stem(f"{save_video.stem}-{number}")
-                if len(cameras) > 1
-                else save_video
-            )
-            own.append(stack.enter_context(closing(VideoSaver(path, blur))).write)
-        people = counted(recogniser.gallery.people.count(), "person", "people")
-        tell(f"Running on {recogniser.provider}, with {people} enrolled.")
-
-        if headless:
-            service = stack.enter_context(closing(Service(recogniser)))
-            service.listeners.append(lambda event: _report(event, json))
-            for one, own in zip(cameras, sinks, strict=True):
-                service.add(one, scene, one.name in saved_names, own)
-            raise typer.Exit(0 if wait_for(service) else 1)
-
-        def fill(window: "Window") -> None:
-            if json:
-                window.context.service.listeners.append(lambda event: _report(event, json))
-            for one, own in zip(cameras, sinks, strict=True):
-                window.live.show_camera(one, one.name in saved_names, scene, own)
-
-        run_window(app, recogniser, fill)
+        plan = _Plan(recogniser, cameras, scene, save_video, blur, json)
+        if app:
+            return _run_window(app, plan, stack)
+        raise typer.Exit(0 if _run_headless(plan, stack) else 1)

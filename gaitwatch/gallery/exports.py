@@ -38,7 +38,11 @@ def _write_json(
 def _records_on(gallery: Gallery, person: Person) -> dict[str, Iterable[Any]]:
     walks = gallery.walks.of(person.id)
     return {
-        "walks": (asdict(walk) | {"added_at": iso_time(walk.added_at)} for walk in walks),
+        "walks": (
+            asdict(walk) | {"added_at": iso_time(walk.added_at), "seen_at": iso_time(walk.seen_at)}
+            for walk in walks
+        ),
+        "alerts": (alert.record() for alert in gallery.alerts.about(person.id)),
         "sightings": (sighting.record() for sighting in gallery.sightings.all(Filter(person.id))),
         "audit": map(asdict, gallery.audit(person.id)),
         "embeddings": (
@@ -55,12 +59,12 @@ def _pictures_of(gallery: Gallery, person: Person) -> Iterator[tuple[str, Array]
         for number, frame in enumerate([] if frames is None else frames):
             yield f"walks/{walk.id}/{number:04d}.png", frame
     for sighting in gallery.sightings.with_silhouettes(person.id):
-        if (frames := gallery.sightings.silhouettes(sighting)) is not None:
-            yield f"sightings/{sighting}/frames.png", np.hstack(list(frames))
+        if seen := gallery.sightings.walk(sighting):
+            yield f"sightings/{sighting}/frames.png", np.hstack(list(seen.silhouettes))
 
 
 def export_person(gallery: Gallery, name: str, out: Path) -> None:
-    """A ZIP of `person.json` and every silhouette as PNG."""
+    """A ZIP of `person.json`, every silhouette as PNG, and any pictures as JPEG."""
     person = gallery.people.get(name)
     with replacing(out) as partial, zipfile.ZipFile(partial, "w") as archive:
         member = archive.open("person.json", "w", force_zip64=True)
@@ -70,6 +74,9 @@ def export_person(gallery: Gallery, name: str, out: Path) -> None:
             png = io.BytesIO()
             Image.fromarray(picture).save(png, "PNG")
             archive.writestr(path, png.getvalue())
+        for walk in gallery.walks.of(person.id):
+            if jpeg := gallery.walks.picture(walk.id):
+                archive.writestr(f"walks/{walk.id}/picture.jpg", jpeg)
 
 
 def labelled_walks(gallery: Gallery, only: set[str] | None = None) -> Iterator[tuple[Label, Array]]:

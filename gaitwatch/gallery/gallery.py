@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gaitwatch.gallery.alerts import Alerts
+from gaitwatch.gallery.answers import Answers
 from gaitwatch.gallery.backups import set_aside_holding
 from gaitwatch.gallery.embeddings import Embeddings
+from gaitwatch.gallery.labels import forget_files_spelling, is_spelt, rename_camera
+from gaitwatch.gallery.learning import Learning
 from gaitwatch.gallery.learnt import Calibrations, Scenes, SiteModels
 from gaitwatch.gallery.people import People
 from gaitwatch.gallery.retention import Retention
@@ -20,7 +24,7 @@ from gaitwatch.support.text import counted, iso_time, name_key
 class AuditEntry:
     time: str
     action: str
-    subject: str  # An opaque id
+    subject: str  # An opaque id, or the name of a camera that learns
     detail: str
 
 
@@ -33,7 +37,10 @@ class Gallery:
         self.people = People(self.store)
         self.walks = Walks(self.store)
         self.embeddings = Embeddings(self.store)
-        self.sightings = Sightings(self.store, self.walks)
+        self.sightings = Sightings(self.store)
+        self.answers = Answers(self.store, self.sightings, self.walks, self.embeddings)
+        self.alerts = Alerts(self.store)
+        self.learning = Learning(self.store)
         self.retention = Retention(self.store)
         self.scenes = Scenes(self.store)
         self.calibrations = Calibrations(self.store)
@@ -69,6 +76,21 @@ class Gallery:
                 "them. Drop it with `gaitwatch retrain --reset`, then retrain."
             )
         return " ".join(notes)
+
+    def forget_files_spelling(self, name: str) -> None:
+        """For what a camera wrote in the moment before it learnt that the person had gone."""
+        with self.store.reading():
+            is_left = is_spelt(self.store.connection, name)
+        if is_left:
+            with self.store.erasing():
+                forget_files_spelling(self.store.connection, name)
+                self.store.changed()
+
+    def rename_camera(self, old: str, new: str) -> None:
+        with self.store.writing():
+            rename_camera(self.store.connection, old, new)
+            self.store.audit("rename camera")
+            self.store.changed()
 
     def audit(self, subject: str | None = None) -> Iterator[AuditEntry]:
         """The audit log, oldest first: all of it, or what concerns one id."""

@@ -14,7 +14,9 @@ from gaitwatch.support.text import clean_name, iso_time, name_key
 
 MOST_CONSENT_CHARACTERS = 2000
 CURRENT = "(expires IS NULL OR expires >= date('now', 'localtime'))"  # SQL: consent still holds
-_SELECT = """SELECT id, name, consent, expires, alert, enrolled_at,
+DROP_UNCONSENTED_PICTURES = """DELETE FROM walk_pictures WHERE walk IN
+    (SELECT walks.id FROM walks JOIN people ON person = people.id WHERE NOT pictures)"""
+_SELECT = """SELECT id, name, consent, expires, alert, pictures, enrolled_at,
     (SELECT count(*) FROM walks WHERE person = people.id) FROM people"""
 
 
@@ -25,6 +27,7 @@ class Person:
     consent: str
     expires: str | None  # The last day on which they are recognised, as YYYY-MM-DD
     alert: bool
+    pictures: bool  # They agreed that a small picture is stored with each of their walks.
     enrolled_at: float
     walks: int
 
@@ -35,6 +38,7 @@ class Person:
     def record(self) -> dict[str, Any]:
         worked_out = {
             "alert": bool(self.alert),
+            "pictures": bool(self.pictures),
             "expired": self.expired,
             "enrolled_at": iso_time(self.enrolled_at),
         }
@@ -47,6 +51,13 @@ class People:
 
     def all(self) -> list[Person]:
         return [Person(*row) for row in self._store.rows(f"{_SELECT} ORDER BY key")]
+
+    def names(self) -> dict[str, str]:
+        """By id."""
+        return dict(self._store.rows("SELECT id, name FROM people ORDER BY key"))
+
+    def wants_alert(self, person: str) -> bool:
+        return bool(self._store.value("SELECT alert FROM people WHERE id = ?", [person]))
 
     def count(self) -> int:
         return int(self._store.value("SELECT count(*) FROM people"))
@@ -86,14 +97,16 @@ class People:
             self._update(old, "rename", name=new, key=name_key(new))
 
     def edit(self, name: str, **changes: Any) -> None:
-        """Change any of `consent`, `expires`, `alert` and `new_name`, all or none."""
+        """Change any of `consent`, `expires`, `alert`, `pictures` and `new_name`, all or none."""
         setters: dict[str, Callable[[str, Any], None]] = {
             "consent": self.set_consent,
             "expires": self.set_expiry,
             "alert": self.set_alert,
+            "pictures": self._set_pictures,
             "new_name": self.rename,  # Last, since the others find the person by the old one.
         }
-        with self._store.writing():
+        withdrawn = self.get(name).pictures and not changes.get("pictures", True)
+        with self._store.erasing() if withdrawn else self._store.writing():
             for key in sorted(changes, key=list(setters).index):
                 setters[key](name, changes[key])
 
@@ -110,6 +123,10 @@ class People:
     def set_alert(self, name: str, alert: bool) -> None:
         self._update(name, "alert", alert=alert)
 
+    def _set_pictures(self, name: str, pictures: bool) -> None:
+        self._update(name, "picture consent", pictures=pictures)
+        self._store.change(DROP_UNCONSENTED_PICTURES)
+
     def forget(self, name: str) -> None:
         """Erase a person, their walks and their sightings."""
         with self._store.erasing():
@@ -118,3 +135,16 @@ class People:
             forget_files_spelling(self._store.connection, person.name)
             self._store.audit("forget", person.id)
             self._store.changed()
+
+
+class Roll:
+    """Tells who has been forgotten, by any process, so that their name can go from memory too."""
+
+    def __init__(self, people: People) -> None:
+        self._people = people
+        self.names = people.names()
+
+    def forgotten(self) -> list[str]:
+        """The names of those who have gone since the last call."""
+        before, self.names = self.names, self._people.names()
+        return [name for person, name in before.items() if person not in self.names]

@@ -70,6 +70,12 @@ class Retention:
             self._store.set_meta(_CLOCK, json.dumps(asdict(clock)))
         return clock
 
+    def _drop_spent(self, oldest: float) -> None:
+        """Alerts about cameras, and periods of learning. Other alerts go with their sightings."""
+        with self._store.writing():
+            self._store.change("DELETE FROM alerts WHERE sighting IS NULL AND time < ?", [oldest])
+            self._store.change("DELETE FROM learning WHERE until < ?", [oldest])
+
     def enforce(self, trust_clock: bool = False) -> Tidied:
         """Erase the sightings that are past the period, as thoroughly as a forgotten person."""
         if (days := self.days) is None:
@@ -85,6 +91,7 @@ class Retention:
             with self._store.erasing():
                 erased = self._store.change("DELETE FROM sightings WHERE time < ?", [oldest])
                 self._store.audit("retention", detail=f"{erased} sightings")
+        self._drop_spent(oldest)
         if clock.doubted_s < LONGEST_BELIEVED_S or not self._has_older(now - period_s):
             return Tidied(erased)
         return Tidied(

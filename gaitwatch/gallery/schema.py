@@ -94,7 +94,24 @@ MIGRATIONS = [
         FROM (SELECT time FROM audit UNION ALL SELECT max(time) FROM sightings);
     -- A history of more than 31 days was kept under a period that format 1 did not store.
     INSERT INTO meta SELECT 'retention_days', 'undecided'
-        WHERE (SELECT max(time) - min(time) FROM sightings) > 31 * 86400
+        WHERE (SELECT max(time) - min(time) FROM sightings) > 31 * 86400;
+    ALTER TABLE people ADD COLUMN pictures INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE walks ADD COLUMN seen_at REAL;
+    CREATE INDEX walks_by_sighting ON walks (sighting);
+    CREATE TABLE walk_pictures (
+        walk INTEGER PRIMARY KEY REFERENCES walks ON DELETE CASCADE,
+        data BLOB NOT NULL
+    );
+    CREATE TABLE learning (camera TEXT PRIMARY KEY, since REAL NOT NULL, until REAL NOT NULL);
+    CREATE TABLE alerts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        time REAL NOT NULL,
+        kind TEXT NOT NULL,
+        camera TEXT NOT NULL,
+        sighting INTEGER REFERENCES sightings ON DELETE CASCADE,
+        seen INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX alerts_by_sighting ON alerts (sighting)
     """,
 ]
 FORMAT = len(MIGRATIONS)

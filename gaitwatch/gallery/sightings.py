@@ -1,19 +1,20 @@
 """Sightings. A stranger's is a time and a camera, and nothing else."""
 
+import json
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from gaitwatch.gallery.store import Store
-from gaitwatch.gallery.walks import NewWalk, Walks, pack, unpack
-from gaitwatch.support.arrays import Array
-from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.support.text import iso_time
+from gaitwatch.gallery.walks import NewWalk, pack, unpack
+from gaitwatch.support.text import iso_time, name_key
 
 STRANGER, CANDIDATE, CONFIRMED, REJECTED = "stranger", "candidate", "confirmed", "rejected"
 PAGE = 500  # Rows read at a time
+_SELECT = """SELECT sightings.id, time, camera, name, score, status FROM sightings
+    LEFT JOIN people ON person = people.id"""
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,15 @@ class Sighting:
 class Filter:
     person: str | None = None  # An id
     strangers: bool = False
-    camera: str | None = None
+    camera: str | None = None  # In any letter case
     since: float | None = None
     until: float | None = None
+    named: bool = False
 
 
 class Sightings:
-    def __init__(self, store: Store, walks: Walks) -> None:
-        self._store, self._walks = store, walks
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def record(
         self,
@@ -65,7 +67,7 @@ class Sightings:
 
     def keep_silhouettes(self, sighting: int, person: str, walk: NewWalk) -> None:
         """Kept only while the sighting is this person's."""
-        sql = """INSERT INTO sighting_silhouettes (sighting, scene, fps, segmenter, data)
+        sql = """INSERT OR IGNORE INTO sighting_silhouettes (sighting, scene, fps, segmenter, data)
             SELECT id, ?, ?, ?, ? FROM sightings WHERE id = ? AND person = ?"""
         data = pack(walk.silhouettes)
         self._store.change(sql, [walk.scene, walk.fps, walk.segmenter, data, sighting, person])
@@ -74,28 +76,32 @@ class Sightings:
         sql = "SELECT id FROM sighting_silhouettes JOIN sightings ON id = sighting WHERE person = ?"
         return [sighting for (sighting,) in self._store.rows(sql, [person])]
 
-    def silhouettes(self, sighting: int) -> Array | None:
-        data = self._store.value(
-            "SELECT data FROM sighting_silhouettes WHERE sighting = ?", [sighting]
-        )
-        return None if data is None else unpack(data)
+    def walk(self, sighting: int) -> NewWalk | None:
+        """None unless the sighting has a name and its walk has ended."""
+        sql = "SELECT data, fps, scene, segmenter FROM sighting_silhouettes WHERE sighting = ?"
+        for data, *about in self._store.rows(sql, [sighting]):
+            return NewWalk(unpack(data), *about)
+        return None
 
     def page(self, where: Filter, after: Sighting | None = None) -> list[Sighting]:
         """The newest sightings that are older than `after`."""
         tests: dict[str, Any] = {
             "person = ?": where.person,
-            "camera = ?": where.camera,
             "time >= ?": where.since,
             "time < ?": where.until,
         }
         clauses = [test for test, value in tests.items() if value is not None]
         values = [value for value in tests.values() if value is not None]
         clauses += ["person IS NULL"] * where.strangers
+        clauses += ["person IS NOT NULL"] * where.named
+        if where.camera is not None:
+            spellings = [c for c in self.cameras() if name_key(c) == name_key(where.camera)]
+            clauses.append(f"camera IN ({', '.join('?' * len(spellings))})")
+            values += spellings
         if after:
             clauses.append("(time, sightings.id) < (?, ?)")
             values += [after.time, after.id]
-        sql = f"""SELECT sightings.id, time, camera, name, score, status FROM sightings
-            LEFT JOIN people ON person = people.id WHERE {" AND ".join(clauses) or 1}
+        sql = f"""{_SELECT} WHERE {" AND ".join(clauses) or 1}
             ORDER BY time DESC, sightings.id DESC LIMIT {PAGE}"""
         return [Sighting(*row) for row in self._store.rows(sql, values)]
 
@@ -114,37 +120,30 @@ class Sightings:
             found.append(camera)
         return found[1:]
 
-    def _person(self, sighting: int) -> str:
-        if person := self._store.value("SELECT person FROM sightings WHERE id = ?", [sighting]):
-            return str(person)
-        raise GaitwatchError(f"Sighting {sighting} names nobody, so there is nothing to review.")
+    def among(self, ids: Iterable[int]) -> dict[int, Sighting]:
+        """Those of these that still exist."""
+        sql = f"{_SELECT} WHERE sightings.id IN (SELECT value FROM json_each(?))"
+        return {row[0]: Sighting(*row) for row in self._store.rows(sql, [json.dumps(list(ids))])}
 
-    def confirm(self, sighting: int, keep_walk: bool = False) -> None:
-        """Agree with a match. With `keep_walk`, its walk joins that person's."""
-        with self._store.writing():
-            person = self._person(sighting)
-            self._store.change(
-                "UPDATE sightings SET status = ? WHERE id = ?", [CONFIRMED, sighting]
-            )
-            self._store.audit("confirm", person, f"sighting {sighting}")
-            if keep_walk:
-                self._walks.add(person, self._walk(sighting), sighting)
+    def last_seen(self, person: str) -> Sighting | None:
+        sql = f"{_SELECT} WHERE person = ? ORDER BY time DESC LIMIT 1"
+        return next((Sighting(*row) for row in self._store.rows(sql, [person])), None)
 
-    def _walk(self, sighting: int) -> NewWalk:
-        sql = "SELECT data, fps, scene, segmenter FROM sighting_silhouettes WHERE sighting = ?"
-        for data, *about in self._store.rows(sql, [sighting]):
-            return NewWalk(unpack(data), *about)
-        raise GaitwatchError("That walk has not ended yet. Confirm it again when it has.")
+    def counts_since(self, moment: float) -> Counter[str | None]:
+        """By person's id, where None is everyone without a name."""
+        sql = """SELECT person, count(*) FROM sightings INDEXED BY sightings_by_time
+            WHERE time >= ? GROUP BY person"""
+        return Counter(dict(self._store.rows(sql, [moment])))
 
-    def reject(self, sighting: int) -> None:
-        """Not this person: it becomes a stranger's sighting, and its silhouettes are erased."""
+    def withdraw(self, sightings: Mapping[int, str]) -> None:
+        """Take the name off these, unless it was confirmed, and give each a status without one."""
+        sql = """UPDATE sightings SET person = NULL, score = NULL, status = ?
+            WHERE id = ? AND status = ?"""
         with self._store.erasing():
-            self._store.audit("reject", self._person(sighting), f"sighting {sighting}")
-            sql = "UPDATE sightings SET status = ?, person = NULL, score = NULL WHERE id = ?"
-            self._store.change(sql, [REJECTED, sighting])
-            for table in ("sighting_silhouettes", "walks"):
-                self._store.change(f"DELETE FROM {table} WHERE sighting = ?", [sighting])
-            self._store.changed()
+            for sighting, status in sightings.items():
+                if self._store.change(sql, [status, sighting, CANDIDATE]):
+                    erase = "DELETE FROM sighting_silhouettes WHERE sighting = ?"
+                    self._store.change(erase, [sighting])
 
     def count_tracks(self, camera: str, outcomes: Counter[str]) -> None:
         sql = """INSERT INTO track_outcomes VALUES (?, ?, ?)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitwatch.gallery.coverage import StoredWalk, surplus_of
+from gaitwatch.gallery.people import DROP_UNCONSENTED_PICTURES
 from gaitwatch.gallery.store import Store
 from gaitwatch.segmenting import HEIGHT, WIDTH
 from gaitwatch.support.arrays import Array
@@ -24,6 +26,10 @@ def unpack(data: bytes) -> Array:
         raise GaitwatchError("A stored walk is damaged. Delete it, or restore a backup.") from error
 
 
+def _digest(silhouettes: Array) -> str:
+    return hashlib.sha256(silhouettes.tobytes()).hexdigest()[:32]
+
+
 @dataclass(frozen=True)
 class NewWalk:
     silhouettes: Array
@@ -32,25 +38,13 @@ class NewWalk:
     segmenter: str  # Empty if that is not known
 
 
-@dataclass(frozen=True)
-class StoredWalk:
-    id: int
-    scene: str
-    segmenter: str
-    sighting: int | None  # The confirmed sighting that it came from, if it was not enrolled
-    frames: int
-    fps: float
-    added_at: float
-    view: float | None
-
-
 class Walks:
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def add(self, person: str, walk: NewWalk, sighting: int | None = None) -> int | None:
         """Store a walk and return its id, or None if this person has it already."""
-        digest = hashlib.sha256(walk.silhouettes.tobytes()).hexdigest()[:32]
+        digest = _digest(walk.silhouettes)
         sql = "SELECT person, name FROM walks JOIN people ON person = people.id WHERE digest = ?"
         with self._store.writing():
             for owner, name in self._store.rows(sql, [digest]):
@@ -69,6 +63,7 @@ class Walks:
                 frames=len(walk.silhouettes),
                 fps=walk.fps,
                 added_at=time.time(),
+                seen_at=self._store.value("SELECT time FROM sightings WHERE id = ?", [sighting]),
             )
             self._store.insert("walk_silhouettes", walk=added, data=pack(walk.silhouettes))
             self._store.audit("enrol", person, f"walk {added}")
@@ -76,9 +71,36 @@ class Walks:
             return added
 
     def of(self, person: str) -> list[StoredWalk]:
-        sql = """SELECT id, scene, segmenter, sighting, frames, fps, added_at, view FROM walks
+        sql = """SELECT id, scene, segmenter, sighting, frames, fps, added_at,
+            coalesce(seen_at, added_at), view FROM walks
             LEFT JOIN embeddings ON walk = id WHERE person = ? ORDER BY id"""
         return [StoredWalk(*row) for row in self._store.rows(sql, [person])]
+
+    def find(self, silhouettes: Array) -> int | None:
+        """The id of the stored walk with these silhouettes."""
+        return self._store.value("SELECT id FROM walks WHERE digest = ?", [_digest(silhouettes)])
+
+    def surplus(self, person: str) -> list[int]:
+        return [walk.id for walk in surplus_of(self.of(person))]
+
+    def keep_picture(self, walk: int | None, picture: bytes | None) -> None:
+        """Store a JPEG with a walk, only if its person has agreed to that."""
+        sql = """INSERT OR REPLACE INTO walk_pictures SELECT walks.id, ? FROM walks
+            JOIN people ON person = people.id WHERE walks.id = ? AND pictures"""
+        if picture:
+            self._store.change(sql, [picture, walk])
+
+    def drop_unconsented_pictures(self) -> None:
+        self._store.change(DROP_UNCONSENTED_PICTURES)
+
+    def picture(self, walk: int) -> bytes | None:
+        return self._store.value("SELECT data FROM walk_pictures WHERE walk = ?", [walk])
+
+    def portrait(self, person: str) -> bytes | None:
+        """The person's newest picture."""
+        sql = """SELECT data FROM walks JOIN walk_pictures ON walk = id WHERE person = ?
+            ORDER BY id DESC LIMIT 1"""
+        return self._store.value(sql, [person])
 
     def silhouettes(self, walk: int) -> Array | None:
         """None if it has been deleted."""

@@ -1,1 +1,1 @@
-"""The service: its cameras and their events."""
+"""The service: its cameras, their events and alerts, and the link to windows and commands."""

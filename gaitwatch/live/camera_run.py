@@ -1,20 +1,23 @@
 """One camera at work: from its feed, through the pipeline, to sightings and events."""
 
+import itertools
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import Protocol
 
 from gaitwatch.live.events import Event
 from gaitwatch.live.faults import Faults, log
+from gaitwatch.live.filming import Filming
 from gaitwatch.matching.snapshot import Snapshot
 from gaitwatch.matching.verdict import NAMED, STRANGER, Result
 from gaitwatch.pipeline import Pipeline, Step
 from gaitwatch.site.cameras import Camera
+from gaitwatch.site.held import Held, Place
 from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.review import Review
 from gaitwatch.sources.address import shown
 from gaitwatch.sources.feeds import OFFLINE, FileFeed, open_feed
 from gaitwatch.support.errors import explain
@@ -22,16 +25,16 @@ from gaitwatch.support.text import name_key
 from gaitwatch.tracking.reasons import USABLE, Reason
 from gaitwatch.walks.walk import Walk
 
-REMEMBER_S, MOST_REMEMBERED = 120.0, 30  # Ended walks stay in memory, so that they can be enrolled.
 RATE_OVER_S = 1.9  # The frame rate is measured over at least this long.
 FrameSink = Callable[[Snapshot], None]  # Called on the camera's thread
+_numbers = itertools.count(1)
 
 
 class Host(Protocol):
     """What a camera needs of the service that runs it."""
 
     recogniser: Recogniser
-    player: bool
+    review: Review
     faults: Faults
 
     def announce(self, event: Event) -> None: ...
@@ -41,16 +44,15 @@ class CameraRun:
     """One camera's thread. Other threads read its attributes, and call `tick` and `keep_only`."""
 
     def __init__(
-        self, service: Host, camera: Camera, scene: str, saved: bool, sinks: Sequence[FrameSink]
+        self, service: Host, camera: Camera, scene: str, saved: bool, sinks: Sequence[FrameSink], player: bool,
     ) -> None:
+        self.number = next(_numbers)
         self.camera = camera
+        self.saved = saved
         self.scene = scene  # Empty where none is used or learnt
-        patient = saved or service.player
-        self.feed = open_feed(
-            camera.described(), service.recogniser.model.fps, service.player, patient
-        )
+        patient = saved or player
+        self.feed = open_feed(camera.described(), service.recogniser.model.fps, player, patient)
         self.snapshot: Snapshot | None = None
-        self.recent: deque[Event] = deque(maxlen=MOST_REMEMBERED)
         self.error = ""
         self.advice = ""  # Why it gives no usable walks, once a few walkers have shown that
         self.fps = 0.0
@@ -58,8 +60,9 @@ class CameraRun:
         self._service = service
         self._sinks = sinks
         self._sightings: dict[Walk, int | None] = {}  # Of walks in progress
+        self._filming = Filming()
         self._counted_at, self._counted = time.monotonic(), 0
-        self._showing = threading.Lock()  # Held to change `snapshot` or `recent`
+        self._showing = threading.Lock()  # Held to change `snapshot`
 
     @property
     def state(self) -> str:
@@ -88,6 +91,7 @@ class CameraRun:
                 pipeline.follower.zone = self.camera.zone  # The window may have drawn another.
                 for result in step.results:
                     self._report(result)
+                self._filming.step(step.snapshot, pipeline.collector.walks)
                 self._count(pipeline.collector.outcomes)
                 self.advice = pipeline.collector.advice
                 self._show(step)
@@ -118,15 +122,24 @@ class CameraRun:
         with faults.survived():
             sighting = self._store(result, sighting)
         event = Event(result, self.camera.name, time.time(), sighting)
-        if result.final:
-            with self._showing:
-                self.recent.append(event)
-        else:
+        if not result.final:
             self._sightings[result.walk] = sighting
+        elif sighting is not None:
+            with faults.survived():
+                self._hold(result, sighting)
         self._service.announce(event)
         if result.final and self.scene:
             with faults.survived():
                 recogniser.scene_learner.saw(self.scene, result.walk, recogniser.matcher)
+
+    def _hold(self, result: Result, sighting: int) -> None:
+        recogniser, walk = self._service.recogniser, result.walk
+        film, company = self._filming.take(walk)
+        place = Place(self.camera.name, self.scene, self.number, walk.track, company)
+        for logged in recogniser.gallery.sightings.among([sighting]).values():
+            self._service.review.hold(
+                Held.of(logged, place, film, walk, result.verdict, recogniser.matcher)
+            )
 
     def _store(self, result: Result, sighting: int | None) -> int:
         recogniser, named = self._service.recogniser, result.verdict.named
@@ -141,26 +154,13 @@ class CameraRun:
         return stored
 
     def keep_only(self, people: Container[str]) -> None:
-        """Drop from memory whatever names someone else, and the walks that were named as them."""
-
-        def without_others(event: Event) -> Event:
-            verdict = event.result.verdict.among(people)
-            return replace(event, result=replace(event.result, verdict=verdict))
-
-        def is_kept(event: Event) -> bool:
-            named = event.result.verdict.named
-            return named is None or named.id in people
-
+        """Drop from memory whatever names someone else."""
         with self._showing:
             self.snapshot = self.snapshot and self.snapshot.among(people)
-            self.recent = deque(map(without_others, filter(is_kept, self.recent)), MOST_REMEMBERED)
 
     def tick(self) -> None:
-        """Measure the frame rate, and let go of old walks."""
+        """Measure the frame rate."""
         now, decoded = time.monotonic(), self.feed.decoded
         if now - self._counted_at > RATE_OVER_S:
             self.fps = (decoded - self._counted) / (now - self._counted_at)
             self._counted_at, self._counted = now, decoded
-        with self._showing:
-            while self.recent and time.time() - self.recent[0].time > REMEMBER_S:
-                self.recent.popleft()

@@ -15,6 +15,15 @@ class Faults:
     def __init__(self) -> None:
         self._told_at: dict[str, float] = {}
 
+    @property
+    def recent(self) -> list[str]:
+        now = time.monotonic()
+        return [text for text, at in self._told_at.copy().items() if now - at < REPEAT_AFTER_S]
+
+    def forget_recent(self) -> None:
+        """A message may hold a name."""
+        self._told_at = {}
+
     def warn(self, message: str) -> None:
         """Log a warning, unless it was given lately."""
         now = time.monotonic()

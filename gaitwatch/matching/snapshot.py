@@ -4,13 +4,15 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 
 from gaitwatch.matching.naming import SETTLED_FRAMES, Naming
-from gaitwatch.matching.verdict import Candidate, Verdict
+from gaitwatch.matching.verdict import NAMED, Candidate, Verdict
 from gaitwatch.sources.frame import Frame
 from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.follower import Followed
 from gaitwatch.tracking.reasons import Reason
 from gaitwatch.walks.collector import Collector
 from gaitwatch.walks.walk import Walk
+
+COLLECTING, UNUSABLE = "collecting", "unusable"
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,21 @@ class Shown:
         return self.verdict.named if self.verdict else None
 
     @property
+    def kind(self) -> str:
+        """A verdict's status, or COLLECTING or UNUSABLE."""
+        if self.named:
+            return NAMED
+        if self.reason:
+            return UNUSABLE
+        return self.verdict.status if self.verdict and self.progress == 1 else COLLECTING
+
+    @property
     def label(self) -> str:
         if self.named:
             return f"{self.named.name} {self.named.score:.2f}"
         if self.reason:
             return self.reason.label
-        if self.verdict and self.progress == 1:
-            return self.verdict.status
-        return f"collecting {self.progress:.0%}"
+        return f"{COLLECTING} {self.progress:.0%}" if self.kind == COLLECTING else self.kind
 
 
 @dataclass(frozen=True)

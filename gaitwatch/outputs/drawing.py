@@ -3,24 +3,21 @@
 import cv2
 import numpy as np
 
-from gaitwatch.matching.snapshot import Shown, Snapshot
+from gaitwatch.matching.snapshot import COLLECTING, UNUSABLE, Shown, Snapshot
+from gaitwatch.matching.verdict import LIKELY, NAMED, STRANGER, UNCLEAR
 from gaitwatch.support.arrays import Array
 
 BLOCKS = 28  # Along the picture's longer side: far too coarse to show a face
 SKIP = 4  # One pixel in so many, each way, is enough to average a block.
 STRANGER_ROOM = np.array((-0.12, -0.08, 0.12, 0.05))  # Body heights blurred around their box
-# Red, green, blue
-NAMED = (46, 204, 113)
-STRANGER = (255, 159, 28)
-COLLECTING = (77, 171, 247)
-UNUSABLE = (190, 190, 190)
-
-
-def colour_of(person: Shown) -> tuple[int, int, int]:
-    """Red, green, blue."""
-    if person.named:
-        return NAMED
-    return UNUSABLE if person.reason else STRANGER if person.progress == 1 else COLLECTING
+COLOURS = {  # Red, green and blue, for each kind of person in view
+    NAMED: (46, 204, 113),
+    LIKELY: (250, 214, 60),
+    STRANGER: (255, 140, 66),
+    UNCLEAR: (190, 170, 235),
+    COLLECTING: (77, 171, 247),
+    UNUSABLE: (190, 190, 190),
+}
 
 
 def outlines_of(person: Shown) -> list[Array]:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from gaitwatch.matching.snapshot import Snapshot
-from gaitwatch.outputs.drawing import colour_of, outlines_of, with_strangers_blurred
+from gaitwatch.outputs.drawing import COLOURS, outlines_of, with_strangers_blurred
 from gaitwatch.support.errors import GaitwatchError
 
 MILLISECOND = Fraction(1, 1000)
@@ -46,7 +46,7 @@ class VideoSaver:
         picture = Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
         pen, font = ImageDraw.Draw(picture), ImageFont.load_default(max(picture.height // 36, 9))
         for person in snapshot.people:
-            colour, box = colour_of(person), person.box
+            colour, box = COLOURS[person.kind], person.box
             # A stranger's outline is their silhouette, so it is left out with their picture.
             for outline in outlines_of(person) if person.named or not self._blur else []:
                 pen.line(np.vstack([outline, outline[:1]]).ravel().tolist(), colour, 2)

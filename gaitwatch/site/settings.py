@@ -1,5 +1,6 @@
 """The one settings file, shared by the window and the command line."""
 
+import time
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +15,24 @@ from gaitwatch.support.text import name_key, numbered
 from gaitwatch.support.toml import Strict, read_toml, validated
 
 FILE_NAME = "settings.toml"
+_TIME = "([01][0-9]|2[0-3]):[0-5][0-9]"
+
+
+class Alerting(Strict):
+    """When alerts about people are given. A dead camera is an alert at any hour."""
+
+    cooldown_minutes: float = Field(default=5, ge=0)  # For one person, or one camera's strangers
+    hours: str | None = Field(default=None, pattern=rf"^{_TIME}-{_TIME}$")  # None is all day.
+    cameras: list[str] = []  # Empty is all.
+    dead_cameras: bool = True
+    desktop: bool = True  # Also as a desktop notification, while a window is open
+
+    def covers(self, camera: str, moment: float) -> bool:
+        if self.cameras and name_key(camera) not in map(name_key, self.cameras):
+            return False
+        start, end = (self.hours or "00:00-00:00").split("-")
+        now = time.strftime("%H:%M", time.localtime(moment))
+        return start <= now < end if start < end else not end <= now < start
 
 
 class Settings(Strict):
@@ -23,7 +42,9 @@ class Settings(Strict):
     threshold: float | None = Field(default=None, gt=0, lt=1)
     retention_days: float | None = Field(default=None, gt=0)  # None keeps the gallery's own.
     blur_strangers: bool = False  # In the window. Saved video has its own switch.
+    theme: Literal["system", "light", "dark"] = "system"
     alert_strangers: bool = False
+    alerts: Alerting = Alerting()
     cameras: list[Camera] = []
     mqtt: Mqtt | None = None
 
