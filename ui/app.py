@@ -2,17 +2,18 @@
 
 import os
 import sys
-from collections.abc import Callable
 from types import TracebackType
 
 import cv2  # noqa: F401  Importing it sets the variables that start_qt must undo.
 from PyQt6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PyQt6.QtWidgets import QApplication
 
+from gaitwatch.live.attachment import Attachment
 from gaitwatch.live.faults import log
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.errors import SetupError, explain
 from gaitwatch.support.signals import on_stop
+from ui.following import RecordSink
 from ui.window import Window
 
 NO_DISPLAY = "There is no display to open the window on. Use --headless."
@@ -45,8 +46,14 @@ def start_qt() -> QApplication:
     return app
 
 
-def run_window(app: QApplication, recogniser: Recogniser, fill: Callable[[Window], None]) -> None:
-    window = Window(recogniser)
+def run_window(
+    app: QApplication,
+    recogniser: Recogniser,
+    attachment: Attachment,
+    on_record: RecordSink | None = None,
+) -> None:
+    window = Window(recogniser, attachment, on_record)
+    app.setWindowIcon(window.windowIcon())
 
     def show_error(
         _kind: type[BaseException], error: BaseException, _trace: TracebackType | None
@@ -57,9 +64,8 @@ def run_window(app: QApplication, recogniser: Recogniser, fill: Callable[[Window
     sys.excepthook = show_error
     on_stop(lambda: QTimer.singleShot(0, lambda: app.exit(0)))
     try:
-        fill(window)
         window.show()
-        app.exec()  # The live page's timer lets Python run its signal handlers.
+        app.exec()  # The context's timer lets Python run its signal handlers.
     finally:
         window.close()
         sys.excepthook = sys.__excepthook__

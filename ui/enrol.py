@@ -1,89 +1,123 @@
-"""The Enrol page: clips or a live walk in, a person in the gallery out."""
+"""The Enrol page: clips or a camera's walks in, a person in the gallery out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import partial
 
-from PyQt6.QtCore import QDate, Qt
-from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QShowEvent
-from PyQt6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QProgressBar, QWidget
+from PyQt6.QtCore import QDate, QStringListModel, Qt
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QCompleter, QFileDialog, QProgressBar
 
 from gaitwatch.gallery.gallery import Gallery
-from gaitwatch.matching.verdict import Result
-from gaitwatch.site.clips import ClipWalks
-from gaitwatch.site.enrolment import sole_walker
-from gaitwatch.support.arrays import Array
+from gaitwatch.live.views import Footage
+from gaitwatch.site.enrolling import Consent, Ticked, enrol, resembled
+from gaitwatch.site.readiness import WAYS, lacking
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.text import clean_name, counted, name_key
-from gaitwatch.walks.walk import Walk
-from ui.context import Context
-from ui.silhouettes import WalkList
+from ui.answering import accepts_lookalike
+from ui.banner import NEWS
+from ui.context import Context, Page
+from ui.films import CHECKED, UNCHECKED, WalkList
+from ui.offers import Offer, offer_of, offers_in
+from ui.person_editor import PICTURES
 from ui.tasks import Task
-from ui.widgets import STRETCH, OptionalDate, agreed, button, column, label, panel, row, view_name
+from ui.theme import BAD, DOUBT, GOOD, PLAIN
+from ui.widgets import (
+    STRETCH,
+    Card,
+    OptionalDate,
+    button,
+    column,
+    field,
+    form,
+    label,
+    note,
+    row,
+    set_tone,
+)
+from ui.words import listed
 
-HINT = "Drop video clips here, or pick them. Then tick the walks that belong to the person."
-CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+HINT = (
+    "Film the person walking towards the camera, away from it and across its view, best with the "
+    "camera that will watch for them. Drop the clips here, and tick the walks that are theirs."
+)
+SIDE_WIDTH = 300  # Pixels
 
 
-@dataclass(frozen=True)
-class Offer:
-    result: Result
-    view: float | None
-    photo: Array | None  # Shown only to choose by, and never stored
-    ticked: bool
-    scene: str | None  # Known for a live walk
-
-
-class EnrolPage(QWidget):
+class EnrolPage(Page):
     def __init__(self, context: Context) -> None:
-        super().__init__()
-        self.context = context
+        super().__init__(context)
         self.offers: list[Offer] = []
         self.task: Task | None = None
         self.setAcceptDrops(True)
-        self.walks, self.notes = WalkList(with_photos=True), label()
+        self.walks, self.notes = WalkList(scale=0.85, lines=3), label(tone=DOUBT)
         self.walks.itemChanged.connect(self._update)
-        self.walks.itemDoubleClicked.connect(
-            lambda item: item.setCheckState(UNCHECKED if item.checkState() == CHECKED else CHECKED)
-        )
-        # A dark theme draws an empty tick box all but invisibly.
-        self.walks.setStyleSheet("QListView::indicator:unchecked { border: 1px solid gray }")
         self.progress = QProgressBar()
-        self.cancel_button = button("Cancel", lambda: self.task.cancel() if self.task else None)
+        self.progress.setTextVisible(False)
+        self.cancel_button = button("Cancel", self._cancel)
         self.pick_button = button("Pick clips…", self.pick)
-        self.name, self.consent, self.scene = QLineEdit(), QLineEdit(), QComboBox()
+        self.name, self.consent = (
+            field("New, or enrolled already"),
+            field("How and when they agreed"),
+        )
+        self._names = QStringListModel(self)
+        completer = QCompleter(self._names, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.name.setCompleter(completer)
         self.name.textChanged.connect(self._update)
-        self.consent.setPlaceholderText("How and when they agreed")
+        self.consent.textChanged.connect(self._update)
+        self.scene, self.pictures = QComboBox(), QCheckBox(PICTURES)
+        self.scene.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
         self.expiry = OptionalDate("Expires", QDate.currentDate().addYears(1))
-        self.warning = label()
-        self.enrol_button = button("Enrol", self._enrol)
-        form = QFormLayout()
-        form.addRow("Name", self.name)
-        form.addRow("Consent", self.consent)
-        form.addRow("Filmed by", self.scene)
-        form.addRow(self.expiry)
+        self.ways = {way: label(wrap=False) for way in WAYS}
+        self.warning = label(tone=BAD)
+        self.enrol_button = button("Enrol", self._enrol, primary=True)
         side = column(
-            label("Who is it?", heading=True), form, self.warning, self.enrol_button, STRETCH
+            label("Who is it?", heading=True),
+            form(("Name", self.name), ("Consent", self.consent), ("Filmed by", self.scene)),
+            self.expiry,
+            self.pictures,
+            label("Their walks", heading=True),
+            *self.ways.values(),
+            self.warning,
+            STRETCH,
+            self.enrol_button,
         )
-        hint = label(HINT)
-        left = column(
-            row(hint, self.pick_button, button("Clear", self.clear), grow=hint),
-            self.walks,
-            self.notes,
-            row(self.progress, self.cancel_button),
-            grow=self.walks,
+        actions = row(
+            self.pick_button,
+            button("Clear", self.clear),
+            STRETCH,
+            self.progress,
+            self.cancel_button,
         )
-        self.setLayout(row(left, panel(side, 320), grow=left))
-        context.enrol_requested.connect(self._offer_live)
+        left = column(note(HINT), actions, self.walks, self.notes, grow=self.walks)
+        self.setLayout(row(left, Card(side, SIDE_WIDTH), grow=left))
+        context.enrol_requested.connect(self._offer_footage)
+        context.people_changed.connect(self.reload_if_shown)
         self._update()
 
-    def showEvent(self, event: QShowEvent | None) -> None:
+    def reload(self) -> None:
         chosen = self.scene.currentText()
         self.scene.clear()
         self.scene.addItem("another camera", "")
-        for name, run in self.context.service.cameras.items():
-            self.scene.addItem(name, run.scene)
+        scenes = {camera.name: camera.scene for camera in self.context.cameras}
+        for name in self.context.camera_names():
+            if scene := scenes.get(name, name):
+                self.scene.addItem(name, scene)
         self.scene.setCurrentText(chosen)
+        self._names.setStringList(list(self.context.roll.names.values()))
+        self._update()
+
+    def forget(self) -> None:
+        """Any offer may be of them, or named after them."""
+        if self.task:
+            self.task.produced.disconnect()
+            self.task.produced.connect(lambda _: None)
+            self._cancel()
+        self._reset()
+        self.reload()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and (data := event.mimeData()) and data.hasUrls() and not self.task:
@@ -99,21 +133,9 @@ class EnrolPage(QWidget):
         ):
             self.add_clips(clips)
 
-    def _offers_in(self, found: ClipWalks, scene: str | None) -> list[Offer]:
-        recogniser = self.context.recogniser
-        ticked = sole_walker(recogniser, found)
-        return [
-            Offer(
-                r,
-                r.walk.embedding(recogniser.model).view,
-                found.pictures.get(r.walk.track),
-                ticked,
-                scene,
-            )
-            for r in found.results
-        ]
-
     def add_clips(self, clips: Sequence[str]) -> None:
+        recogniser = self.context.recogniser
+
         def advance(task: Task, done: int, share: float) -> None:
             task.progress((done + share) / len(clips))
 
@@ -121,25 +143,30 @@ class EnrolPage(QWidget):
             for done, clip in enumerate(clips):
                 try:
                     task.progress(done / len(clips))
-                    found = self.context.recogniser.walks_in(
-                        clip, progress=partial(advance, task, done)
-                    )
-                    task.produced.emit((self._offers_in(found, None), found.warning))
+                    found = recogniser.walks_in(clip, progress=partial(advance, task, done))
+                    task.produced.emit((offers_in(recogniser, found), found.warning))
                 except GaitwatchError as error:
                     task.produced.emit(([], str(error)))
 
         self._start(Task(find))
 
-    def _offer_live(self, walk: Walk, camera: str, scene: str) -> None:
-        def judge(task: Task) -> None:
-            result = Result.of(camera, walk, self.context.recogniser.judge(walk, scene))
-            task.produced.emit((self._offers_in(ClipWalks(camera, [result]), scene), ""))
-
-        self._start(Task(judge))
+    def _offer_footage(self, footage: list[Footage]) -> None:
+        """What was ticked before may be someone else's, so it is unticked."""
+        recogniser = self.context.recogniser
+        for item in self.walks.entries():
+            item.setCheckState(UNCHECKED)
+        self._start(
+            Task(
+                lambda task: task.produced.emit(
+                    ([offer_of(recogniser, one) for one in footage], "")
+                )
+            )
+        )
 
     def _start(self, task: Task) -> None:
         def ended() -> None:
-            self.task = None
+            if self.task is task:
+                self.task = None
             self._update()
 
         self.task = task
@@ -147,86 +174,87 @@ class EnrolPage(QWidget):
         task.progressed.connect(lambda share: self.progress.setValue(round(100 * share)))
         task.produced.connect(lambda made: self._add(*made))
         task.ended.connect(ended)
-        self.context.start(task)
+        self.context.run(task)
         self._update()
 
-    def _add(self, offers: list[Offer], note: str) -> None:
+    def _cancel(self) -> None:
+        if self.task:
+            self.task.cancel()
+
+    def _add(self, offers: list[Offer], remark: str) -> None:
         for offer in offers:
-            result = offer.result
-            lines = [
-                result.source.replace("\\", "/").rpartition("/")[2],
-                f"{result.start_s:.1f} to {result.end_s:.1f} s, {view_name(offer.view)}",
-                f"Looks like {result.person}" if result.person else "",
-            ]
             self.offers.append(offer)
-            item = self.walks.add(
-                result.walk.silhouettes, "\n".join(lines).strip(), photo=offer.photo
-            )
+            item = self.walks.add(offer.film.copy, offer.text, len(self.offers) - 1, wide=True)
             item.setCheckState(CHECKED if offer.ticked else UNCHECKED)
         if offers and not offers[0].ticked:
-            note += (
-                f" {offers[0].result.source}: more than one person may walk in it, "
-                "so nothing is ticked."
+            remark += (
+                f" {offers[0].origin}: more than one person may walk in it, so nothing is ticked."
             )
-        self.notes.setText(f"{self.notes.text()}\n{note.strip()}".strip())
+        self.notes.setText(f"{self.notes.text()}\n{remark.strip()}".strip())
 
     def clear(self) -> None:
-        self.offers = []
         self.walks.clear()
+        self.offers = []
         self.notes.clear()
         self._update()
 
+    def _reset(self) -> None:
+        self.clear()
+        self.name.setText("")
+        self.consent.setText("")
+        self.pictures.setChecked(False)
+        self.expiry.show_day(None)
+
     def ticked(self) -> list[Offer]:
-        items = map(self.walks.item, range(self.walks.count()))
-        return [
-            o
-            for o, item in zip(self.offers, items, strict=False)
-            if item and item.checkState() == CHECKED
-        ]
+        return [self.offers[number] for number in self.walks.keys_that_are(CHECKED)]
 
     def _update(self) -> None:
-        ticked, name = self.ticked(), name_key(self.name.text())
+        ticked, typed, person = self.ticked(), name_key(self.name.text()), None
+        with suppress(GaitwatchError):  # What is typed may be no name yet.
+            person = self.context.gallery.people.find(self.name.text())
+        stored = self.context.gallery.walks.of(person.id) if person else []
+        missing = lacking([*(offer.view for offer in ticked), *(walk.view for walk in stored)])
+        for way, shown in self.ways.items():
+            shown.setText(f"○ {way}: still needed" if way in missing else f"✓ {way}")
+            set_tone(shown, PLAIN if way in missing else GOOD)
         others = sorted(
-            {
-                o.result.person
-                for o in ticked
-                if o.result.person and name_key(o.result.person) != name
-            }
+            {o.looks_like for o in ticked if o.looks_like and name_key(o.looks_like) != typed}
         )
-        self.warning.setText(
-            f"⚠ A ticked walk already looks like {', '.join(others)}." if others else ""
-        )
+        warnings = [f"⚠ A ticked walk already looks like {listed(others)}."] if others else []
+        if typed and not (self.consent.text().strip() or (person and person.consent)):
+            warnings.append("⚠ There is no consent note.")
+        self.warning.setText("\n".join(warnings))
         self.enrol_button.setText(f"Enrol {counted(len(ticked), 'walk')}" if ticked else "Enrol")
-        self.enrol_button.setEnabled(bool(ticked and name and not self.task))
+        self.enrol_button.setEnabled(bool(ticked and typed and not self.task))
         self.pick_button.setEnabled(not self.task)
         for widget in (self.progress, self.cancel_button):
             widget.setVisible(self.task is not None)
 
     def _enrol(self) -> None:
-        name, ticked, recogniser = (
-            clean_name(self.name.text()),
-            self.ticked(),
-            self.context.recogniser,
-        )
-        if self.warning.text() and not agreed(
-            self, "Enrol anyway", f"{self.warning.text()} Enrol it as {name}?"
-        ):
-            return
-        consent, expires, scene = (
-            self.consent.text() or None,
-            self.expiry.value(),
-            self.scene.currentData(),
+        context, name, offers = self.context, clean_name(self.name.text()), self.ticked()
+        scene = self.scene.currentData() or ""
+        ticked = [Ticked(offer.walk, offer.scene or scene, offer.still) for offer in offers]
+        consent = Consent(
+            self.consent.text() or None, self.expiry.value(), self.pictures.isChecked()
         )
 
         def store(_gallery: Gallery) -> int:
-            walks = [(offer.result.walk, offer.scene or scene or "") for offer in ticked]
-            return recogniser.enroll_filmed(name, walks, consent, expires)
+            new = enrol(context.recogniser, name, ticked, consent)
+            for sighting in (offer.sighting for offer in offers if offer.sighting):
+                with suppress(GaitwatchError):  # The service may have let go of it by now.
+                    context.following.desk.confirm([sighting], name)
+            return new
 
         def done(new: int) -> None:
-            self.clear()
-            self.name.clear()
-            self.consent.clear()
-            self.expiry.show_day(None)
-            self.context.said.emit(f"Enrolled {counted(new, 'new walk')} of {name}.", "news")
+            self._reset()
+            stored = context.gallery.walks.of(context.gallery.people.get(name).id)
+            missing = lacking(walk.view for walk in stored)
+            more = f" Still needed: a walk {listed(missing)}." if missing else ""
+            context.said.emit(f"Enrolled {counted(new, 'new walk')} of {name}.{more}", NEWS)
 
-        self.context.change(store, done)
+        def ask(others: list[str]) -> None:
+            if accepts_lookalike(self, "Enrol anyway", others, name):
+                context.change(store, done)
+
+        self.enrol_button.setEnabled(False)
+        context.read(lambda _: resembled(context.recogniser, name, ticked), ask, self._update)

@@ -1,243 +1,148 @@
-"""The Live page: cameras in a grid, and the selected person."""
+"""The Live page: cameras in a grid, the chosen person, and who has just been seen."""
 
 import math
-from collections.abc import Sequence
 
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
-    QFileDialog,
-    QFormLayout,
-    QGridLayout,
-    QLineEdit,
-    QListWidget,
-    QProgressBar,
-    QWidget,
-)
+from PyQt6.QtCore import QTimer
+from PyQt6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut
+from PyQt6.QtWidgets import QGridLayout
 
-from gaitwatch.live.camera_run import FrameSink
-from gaitwatch.live.events import Event
-from gaitwatch.matching.snapshot import Shown
-from gaitwatch.site.cameras import Camera
-from gaitwatch.site.settings import load_settings
-from gaitwatch.support.errors import GaitwatchError
-from gaitwatch.support.text import clean_name, local_time, name_key
-from gaitwatch.walks.walk import Walk
-from ui.context import Context
-from ui.silhouettes import pixmap_of
+from gaitwatch.live.views import PictureView
+from ui.cameras import CameraActions
+from ui.context import Context, Page
+from ui.passing import ChosenPerson, JustSeen
 from ui.tile import Tile
-from ui.widgets import STRETCH, button, column, label, panel, row, view_name
+from ui.widgets import STRETCH, Card, button, column, label, note, panel, row
 
-REFRESH_MS = 40
-NOBODY_SELECTED = "Click a person in a picture."
-
-
-class CameraDialog(QDialog):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Add camera")
-        self.source, self.name = QLineEdit("0"), QLineEdit()
-        self.source.setMinimumWidth(320)
-        self.name.setPlaceholderText("Front door")
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        form = QFormLayout(self)
-        form.addRow(
-            label(
-                "A camera's number (0 is the first), an rtsp:// or http:// address, "
-                "or a video file."
-            )
-        )
-        form.addRow("Source", row(self.source, button("File…", self._browse)))
-        form.addRow("Name", self.name)
-        form.addRow(buttons)
-
-    def _browse(self) -> None:
-        self.source.setText(
-            QFileDialog.getOpenFileName(self, "Video file")[0] or self.source.text()
-        )
+SIDE_WIDTH = 240  # Pixels
+TILE_SHAPE = 1.3  # Width over height, with its controls
 
 
-class LivePage(QWidget):
-    def __init__(self, context: Context) -> None:
-        super().__init__()
-        self.context = context
-        self.tiles: list[Tile] = []
-        self._chosen: tuple[Tile, int] | None = None
-        self._listed: list[Event] = []
+class LivePage(Page):
+    def __init__(self, context: Context, cameras: CameraActions) -> None:
+        super().__init__(context)
+        self.tiles: dict[int, Tile] = {}  # By run
+        self.enlarged: Tile | None = None
+        self._cameras = cameras
         self._grid = QGridLayout()
-        self.empty = panel(
-            column(
-                STRETCH,
-                row(STRETCH, label("No camera yet", heading=True, wrap=False), STRETCH),
-                row(STRETCH, button("Add camera…", self.ask_for_camera), STRETCH),
-                STRETCH,
-            )
-        )
-        self.silhouette, self.state, self.details = label(), label(heading=True), label()
-        self.silhouette.setFixedSize(88, 128)
-        self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.details.setMinimumHeight(7 * self.fontMetrics().height())
-        self.progress = QProgressBar()
-        self.progress.setTextVisible(False)
-        self.progress.setMaximumHeight(8)
-        self.enrol_button = button("Enrol this person…", self._enrol_selected)
-        self.recent = QListWidget()
-        self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.recent.itemActivated.connect(self._enrol_recent)
-        self.recent_button = button("Enrol from this walk…", self._enrol_recent)
-        side = column(
-            row(self.silhouette, self.state, grow=self.state),
-            self.progress,
-            self.details,
-            self.enrol_button,
-            label("Just seen", heading=True),
-            self.recent,
-            self.recent_button,
-            grow=self.recent,
-        )
-        cameras = column(self.empty, self._grid)
-        self.setLayout(row(cameras, panel(side, 270), grow=cameras))
-        self.timer = QTimer(self)
-        self.timer.timeout.connect(self._refresh)
-        self.timer.start(REFRESH_MS)
+        self._empty_heading = label(heading=True, wrap=False)
+        self._add_button = button("Add camera…", cameras.add, primary=True)
+        centred = (self._empty_heading, self._add_button)
+        self.empty = Card(column(STRETCH, *(row(STRETCH, w, STRETCH) for w in centred), STRETCH))
+        self.chosen, self.just_seen = ChosenPerson(context), JustSeen(context)
+        self.first_start = note("Nobody is enrolled yet, so everyone is a stranger. See Enrol.")
+        side = column(self.first_start, self.chosen, self.just_seen, grow=self.just_seen)
+        self._area = panel(column(self.empty, self._grid))
+        self.setLayout(row(self._area, panel(side, SIDE_WIDTH), grow=self._area))
+        QShortcut(QKeySequence("Esc"), self).activated.connect(self._escape)
+        context.status_changed.connect(self.reload)
+        context.people_changed.connect(self.reload)
+        context.settings_changed.connect(self.reload)
+        context.queue_changed.connect(self.just_seen.reload)
+        context.following.pictures.connect(self._take_pictures)
 
-    def show_camera(
-        self, camera: Camera, saved: bool, scene: str | None = None, sinks: Sequence[FrameSink] = ()
-    ) -> Tile:
-        tile = Tile(self.context.service, camera, saved, scene, sinks)
-        tile.removed.connect(lambda: self._remove(tile))
-        tile.zone_changed.connect(lambda: self._remember(tile))
-        tile.picture.clicked.connect(lambda track: self._choose(tile, track))
-        self.tiles.append(tile)
-        self._arrange()
-        return tile
+    def tile(self, name: str) -> Tile | None:
+        return next((tile for tile in self.tiles.values() if tile.camera.name == name), None)
 
-    def ask_for_camera(self) -> None:
-        dialog = CameraDialog(self)
-        if dialog.exec() and (source := dialog.source.text().strip()):
-            self.add_camera(source, dialog.name.text())
+    def _add_tile(self, tile: Tile) -> None:
+        tile.enlarged.connect(lambda: self.enlarge(None if self.enlarged else tile))
+        tile.picture.clicked.connect(lambda track: self.choose(tile, track))
+        self.tiles[tile.camera.run] = tile
 
-    def add_camera(self, source: str, name: str = "") -> Tile:
-        saved = load_settings(self.context.gallery.home).cameras
-        taken = [camera.name for camera in [*saved, *(tile.camera for tile in self.tiles)]]
-        if name_key(name) in map(name_key, taken):
-            raise GaitwatchError(f"There is a camera called {name} already. Choose another name.")
-        camera = (
-            Camera(name=clean_name(name), source=source)
-            if name.strip()
-            else Camera.unnamed(source, taken)
-        )
-        tile = self.show_camera(camera, saved=True)
-        self._remember(tile)
-        return tile
-
-    def toggle_pause(self) -> None:
-        for tile in self.tiles:
-            tile.toggle_pause()
-
-    def set_blur(self, blur: bool) -> None:
-        for tile in self.tiles:
-            tile.set_blur(blur)
-
-    def _remember(self, tile: Tile, keep: bool = True) -> None:
-        cameras = {
-            camera.name: camera for camera in load_settings(self.context.gallery.home).cameras
-        }
-        cameras[tile.camera.name] = tile.camera.anchored()
-        if not keep:
-            del cameras[tile.camera.name]
-        self.context.save_settings(cameras=list(cameras.values()))
-        tile.saved = keep
-
-    def _remove(self, tile: Tile) -> None:
-        if tile.saved:
-            self._remember(tile, keep=False)
-        self.context.service.remove(tile.camera.name)
-        self.tiles.remove(tile)
+    def _drop_tile(self, run: int) -> None:
+        tile = self.tiles.pop(run)
+        if self.enlarged is tile:
+            self.enlarged = None
+        if self.chosen.run == run:
+            self.chosen.choose(None, None)
         self._grid.removeWidget(tile)
+        tile.title.say("")
+        tile.hide()
         tile.deleteLater()
-        self._chosen = None
+
+    def reload(self) -> None:
+        cameras = {camera.run: camera for camera in self.context.cameras}
+        is_changed = cameras.keys() != self.tiles.keys()
+        for run in self.tiles.keys() - cameras.keys():
+            self._drop_tile(run)
+        for run, camera in cameras.items():
+            if run not in self.tiles:
+                self._add_tile(Tile(self.context, self._cameras, camera))
+            self.tiles[run].show_state(camera)
+        if is_changed:
+            self._arrange()
+        self._empty_heading.setText(
+            "No camera yet" if self.context.status else "Nothing is watched"
+        )
+        self._add_button.setVisible(self.context.status is not None)
+        self.first_start.setVisible(not self.context.roll.names)
+        self.just_seen.reload()
+        self._want_pictures()
+
+    def forget(self) -> None:
+        for tile in self.tiles.values():
+            tile.picture.people = []
+        self.chosen.choose(None, None)
+        self.reload()
+
+    def _want_pictures(self) -> None:
+        shown = (tile for tile in self.tiles.values() if tile.isVisible())
+        self.context.following.wanted = [tile.wanted() for tile in shown]
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self.context.following.wanted = []
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
+
+    def _columns_for(self, tiles: int) -> int:
+        """The number that makes the pictures largest."""
+
+        def tile_width(columns: int) -> float:
+            height = self._area.height() / math.ceil(tiles / columns)
+            return min(self._area.width() / columns, TILE_SHAPE * height)
+
+        return max(range(1, tiles + 1), key=tile_width, default=1)
 
     def _arrange(self) -> None:
-        columns = math.ceil(math.sqrt(len(self.tiles)))
-        for index, tile in enumerate(self.tiles):
+        shown = [self.enlarged] if self.enlarged else list(self.tiles.values())
+        columns = self._columns_for(len(shown))
+        for tile in self.tiles.values():
             self._grid.removeWidget(tile)
+        for index, tile in enumerate(shown):
             self._grid.addWidget(tile, *divmod(index, columns))
+        for tile in self.tiles.values():
+            tile.setVisible(tile in shown)
         for index in range(self._grid.columnCount()):
             self._grid.setColumnStretch(index, int(index < columns))
-        self.empty.setVisible(not self.tiles)
+        for index in range(self._grid.rowCount()):
+            self._grid.setRowStretch(index, int(index * columns < len(shown)))
+        self.empty.setVisible(not shown)
+        QTimer.singleShot(0, self._want_pictures)  # Once the tiles have their sizes
 
-    def _choose(self, tile: Tile, track: int | None) -> None:
-        self._chosen = None if track is None else (tile, track)
+    def enlarge(self, tile: Tile | None) -> None:
+        self.enlarged = tile
+        self._arrange()
 
-    def selected(self) -> tuple[Tile, Shown] | None:
-        """The person who was clicked or, once they have gone, the one with the longest walk."""
-        everyone = [(t, p) for t in self.tiles if t.run.snapshot for p in t.run.snapshot.people]
-        for tile, person in everyone:
-            if self._chosen == (tile, person.track):
-                return tile, person
-        return max(everyone, key=lambda pair: len(pair[1].walk.frames), default=None)
+    def _escape(self) -> None:
+        drawing = [tile for tile in self.tiles.values() if tile.picture.draft is not None]
+        for tile in drawing:
+            tile.stop_drawing()
+        if not drawing:
+            self.enlarge(None)
 
-    def _refresh(self) -> None:
-        if not self.isVisible():
-            return
-        chosen, person = self.selected() or (None, None)
-        for tile in self.tiles:
-            tile.picture.selected = person.track if person and tile is chosen else None
-            tile.refresh()
-        self._show_person(person)
-        self._list_recent()
+    def toggle_pause(self) -> None:
+        for tile in self.tiles.values():
+            tile.toggle_pause()
 
-    def _show_person(self, person: Shown | None) -> None:
-        self.state.setText(person.label if person else "Nobody in view")
-        self.progress.setValue(
-            round(100 * (1 if person.named else person.progress)) if person else 0
-        )
-        self.enrol_button.setEnabled(bool(person and person.walk.is_long_enough))
-        if person and person.silhouette is not None:
-            self.silhouette.setPixmap(pixmap_of(person.silhouette))
-        else:
-            self.silhouette.clear()
-        lines = [person.reason.remedy] if person and person.reason else []
-        if person and person.verdict:
-            lines = [f"{view_name(person.view).capitalize()}. Best candidates:"]
-            lines += [f"{c.score:.2f}  {c.name}" for c in person.verdict.candidates] or [
-                "Nobody is enrolled."
-            ]
-        self.details.setText("\n".join(lines) if person else NOBODY_SELECTED)
+    def choose(self, chosen: Tile, track: int | None) -> None:
+        for tile in self.tiles.values():
+            tile.picture.selected = track if tile is chosen else None
+            tile.picture.update()
+        self.chosen.choose(None if track is None else chosen.camera.run, track)
+        self.chosen.follow(chosen.camera.run, chosen.picture.people)
 
-    def _list_recent(self) -> None:
-        events = [e for tile in self.tiles for e in tile.run.recent.copy()]
-        events.sort(key=lambda event: -event.time)
-        self.recent_button.setEnabled(bool(self.recent.selectedItems()))
-        if list(map(id, events)) != list(map(id, self._listed)):
-            picked = self._picked()
-            self._listed = events
-            self.recent.clear()
-            for event in events:
-                who = event.result.person or event.result.status
-                self.recent.addItem(f"{local_time(event.time)[11:]}  {who} · {event.camera}")
-                if event is picked:
-                    self.recent.setCurrentRow(self.recent.count() - 1)
-
-    def _picked(self) -> Event | None:
-        return self._listed[self.recent.currentRow()] if self.recent.selectedItems() else None
-
-    def _request(self, walk: Walk, camera: str) -> None:
-        self.context.enrol_requested.emit(
-            walk.copy(), camera, self.context.service.cameras[camera].scene
-        )
-
-    def _enrol_selected(self) -> None:
-        if found := self.selected():
-            self._request(found[1].walk, found[0].camera.name)
-
-    def _enrol_recent(self) -> None:
-        if event := self._picked():
-            self._request(event.result.walk, event.camera)
+    def _take_pictures(self, pictures: list[PictureView]) -> None:
+        for picture in pictures:
+            if self.isVisible() and (tile := self.tiles.get(picture.run)):
+                tile.picture.take(picture)
+                self.chosen.follow(picture.run, picture.people)

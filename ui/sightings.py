@@ -1,24 +1,28 @@
-"""The Sightings page: a timeline to filter, review and export."""
+"""The Sightings page: every walk, to filter, correct and export."""
 
-from datetime import datetime, time, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QDate, QModelIndex, Qt
-from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QHeaderView, QTableView, QWidget
+from PyQt6.QtWidgets import QComboBox, QFileDialog, QHeaderView, QTableView
 
 from gaitwatch.gallery.gallery import Gallery
 from gaitwatch.gallery.sightings import PAGE, Filter, Sighting
-from gaitwatch.outputs.records import write_csv
-from gaitwatch.support.files import replacing
+from gaitwatch.outputs.records import save_csv
 from gaitwatch.support.text import local_time
-from ui.context import Context
-from ui.silhouettes import WalkList
-from ui.widgets import STRETCH, OptionalDate, button, column, label, panel, row
+from ui.answering import Answers
+from ui.banner import NEWS
+from ui.context import Context, Page
+from ui.films import WalkList, film_of, silhouette_film
+from ui.theme import colour_of, tone_of
+from ui.widgets import STRETCH, Card, OptionalDate, button, column, label, note, row
+from ui.words import midnight, when
 
-COLUMNS = ("Time", "Camera", "Person", "Score", "Status")
-EVERYONE, STRANGERS = 0, 1
+COLUMNS = ("Time", "Camera", "Person", "Status")
+UNNAMED = "unnamed"  # In the filter, where a person's id would be
+SIDE_WIDTH = 330  # Pixels
+READ_AHEAD = 100  # Rows past the last one in use
 
 
 class SightingsModel(QAbstractTableModel):
@@ -62,20 +66,29 @@ class SightingsModel(QAbstractTableModel):
         return COLUMNS[section] if wanted else None
 
     def data(self, index: QModelIndex, role: int = 0) -> Any:
+        one = self.rows[index.row()]
+        if role == Qt.ItemDataRole.ForegroundRole and COLUMNS[index.column()] == "Status":
+            return colour_of(tone_of(one.status))
         if role != Qt.ItemDataRole.DisplayRole:
             return None
-        s = self.rows[index.row()]
-        score = "" if s.score is None else f"{s.score:.2f}"
-        return (local_time(s.time), s.camera, s.person or "", score, s.status)[index.column()]
+        return (local_time(one.time), one.camera, one.person or "", one.status)[index.column()]
 
 
-class SightingsPage(QWidget):
+def _offer(choice: QComboBox, entries: list[tuple[str, str | None]]) -> None:
+    """Each entry is a text and its value. The choice stays, unless it is no longer offered."""
+    if entries != [(choice.itemText(n), choice.itemData(n)) for n in range(choice.count())]:
+        chosen = choice.currentData()
+        choice.clear()
+        for text, value in entries:
+            choice.addItem(text, value)
+        choice.setCurrentIndex(max(choice.findData(chosen), 0))
+
+
+class SightingsPage(Page):
     def __init__(self, context: Context) -> None:
-        super().__init__()
-        self.context, self.model = context, SightingsModel(context.gallery)
+        super().__init__(context)
+        self.model = SightingsModel(context.gallery)
         self.sighting: Sighting | None = None
-        self._people: list[str] = []
-        self._revision: object = ()
         self.person, self.camera = QComboBox(), QComboBox()
         self.since, self.until = (
             OptionalDate(text, QDate.currentDate()) for text in ("From", "To")
@@ -84,91 +97,57 @@ class SightingsPage(QWidget):
             choice.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
-            choice.setMinimumContentsLength(14)
+            choice.setMinimumContentsLength(9)
             choice.activated.connect(self.refilter)
         for day in (self.since, self.until):
             day.used.toggled.connect(self.refilter)
             day.edit.dateChanged.connect(self.refilter)
+        self.table = self._new_table()
+        self.heading, self.about, self.seen = label(heading=True), note(), WalkList(lines=0)
+        self.answers = Answers(context, self._answerable)
+        self.answers.answered.connect(self.reload)
+        side = Card(
+            column(self.heading, self.about, self.seen, self.answers, grow=self.seen), SIDE_WIDTH
+        )
+        export = button("Export CSV…", self.ask_to_export)
+        body = row(self.table, side, grow=self.table)
+        filters = row(self.person, self.camera, self.since, self.until, STRETCH, export)
+        self.setLayout(column(filters, body, grow=body))
+        context.gallery_changed.connect(self.reload_if_shown)
+        context.queue_changed.connect(self.reload_if_shown)
 
-        self.table = QTableView()
-        self.table.setModel(self.model)
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.setAlternatingRowColors(True)
-        self.table.setShowGrid(False)
+    def _new_table(self) -> QTableView:
+        table = QTableView()
+        table.setModel(self.model)
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.setAlternatingRowColors(True)
+        table.setShowGrid(False)
+        table.setWordWrap(False)
         across, down, selection = (
-            self.table.horizontalHeader(),
-            self.table.verticalHeader(),
-            self.table.selectionModel(),
+            table.horizontalHeader(),
+            table.verticalHeader(),
+            table.selectionModel(),
         )
         assert across is not None and down is not None and selection is not None
         down.hide()
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         across.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
-        across.resizeSection(0, self.fontMetrics().horizontalAdvance(local_time(86_400)) + 28)
+        across.resizeSection(0, self.fontMetrics().horizontalAdvance(local_time(86_400)) + 18)
         selection.currentRowChanged.connect(
             lambda index, _: self._show(self.model.rows[index.row()] if index.isValid() else None)
         )
-
-        self.heading, self.seen, self.enrolled = label(heading=True), WalkList(), WalkList()
-        self.seen.setFixedWidth(175)
-        self.keep = QCheckBox("Add a confirmed walk to their walks")
-        self.confirm_button = button("Confirm", self._confirm)
-        self.reject_button = button("Not this person", self._reject)
-        walks = row(column(label("Seen"), self.seen), column(label("Enrolled"), self.enrolled))
-        review = column(
-            self.heading, walks, self.keep, row(self.confirm_button, self.reject_button), grow=walks
-        )
-        filters = row(
-            self.person,
-            self.camera,
-            self.since,
-            self.until,
-            STRETCH,
-            button("Export CSV…", self.ask_to_export),
-        )
-        body = row(self.table, panel(review, 380), grow=self.table)
-        self.setLayout(column(filters, body, grow=body))
-        context.gallery_changed.connect(self.reload)
-
-    def showEvent(self, event: QShowEvent | None) -> None:
-        self.reload()
-
-    def _offer_choices(self) -> None:
-        gallery = self.context.gallery
-        if self._revision != (revision := gallery.store.meta("revision")):
-            chosen, people = self._filter().person, gallery.people.all()
-            index = (
-                min(max(self.person.currentIndex(), EVERYONE), STRANGERS)
-                if not chosen
-                else EVERYONE
-            )
-            self._revision, self._people = revision, [person.id for person in people]
-            self.person.clear()
-            self.person.addItems(["Everyone", "Strangers", *(person.name for person in people)])
-            self.person.setCurrentIndex(
-                self._people.index(chosen) + 2 if chosen in self._people else index
-            )
-        if not self.camera.count():
-            self.camera.addItem("All cameras")
-        for camera in gallery.sightings.cameras():
-            if self.camera.findData(camera) < 0:
-                self.camera.addItem(camera, camera)
+        return table
 
     def _filter(self) -> Filter:
-        def midnight(day: OptionalDate, later: int) -> float | None:
-            value = day.value()
-            return datetime.combine(value + timedelta(later), time()).timestamp() if value else None
-
-        index = self.person.currentIndex()
-        person = self._people[index - 2] if index > STRANGERS else None
+        person, since, until = self.person.currentData(), self.since.value(), self.until.value()
         return Filter(
-            person,
-            index == STRANGERS,
-            self.camera.currentData(),
-            midnight(self.since, 0),
-            midnight(self.until, 1),
+            person=None if person == UNNAMED else person,
+            strangers=person == UNNAMED,
+            camera=self.camera.currentData(),
+            since=midnight(since) if since else None,
+            until=midnight(until, days_later=1) if until else None,
         )
 
     def refilter(self) -> None:
@@ -178,44 +157,39 @@ class SightingsPage(QWidget):
     def reload(self) -> None:
         """Take up new sightings, keeping the selection and the place in the list."""
         bar, chosen = self.table.verticalScrollBar(), self.sighting
-        if not self.isVisible() or not bar:
-            return
+        assert bar
+        people = [(name, person) for person, name in self.context.roll.names.items()]
+        _offer(self.person, [("Everyone", None), ("No name", UNNAMED), *people])
+        cameras = self.context.gallery.sightings.cameras()
+        _offer(self.camera, [("All cameras", None), *zip(cameras, cameras, strict=True)])
         place = bar.value()
-        self._offer_choices()
-        self.model.load(self._filter(), max(place, self.table.currentIndex().row()) + 100)
-        rows = [i for i, s in enumerate(self.model.rows) if chosen and s.id == chosen.id]
+        self.model.load(self._filter(), max(place, self.table.currentIndex().row()) + READ_AHEAD)
+        rows = [n for n, one in enumerate(self.model.rows) if chosen and one.id == chosen.id]
         if rows:
             self.table.selectRow(rows[0])
         else:
             self._show(None)
         bar.setValue(place)
 
+    def _answerable(self) -> list[int]:
+        return [self.sighting.id] if self.sighting and self.seen.count() else []
+
     def _show(self, sighting: Sighting | None) -> None:
-        gallery, self.sighting = self.context.gallery, sighting
-        person = gallery.people.find(sighting.person) if sighting and sighting.person else None
-        for widget in (self.confirm_button, self.reject_button, self.keep):
-            widget.setEnabled(person is not None)
+        self.sighting = sighting
         self.seen.clear()
-        self.enrolled.clear()
         if sighting is None:
-            self.heading.setText("Select a sighting." if self.model.rows else "No sightings.")
-        elif person is None:
-            self.heading.setText("A stranger: only the time and camera are kept.")
+            self.heading.setText("Choose a sighting" if self.model.rows else "No sightings")
+            self.about.clear()
         else:
-            self.heading.setText(f"Is this {person.name}?")
-            if (silhouettes := gallery.sightings.silhouettes(sighting.id)) is not None:
-                self.seen.add(silhouettes, f"{local_time(sighting.time)[11:]}\n{sighting.status}")
-            self.enrolled.show_enrolled(gallery, person.id, most=12)
-
-    def _confirm(self) -> None:
-        assert self.sighting
-        sighting, keep = self.sighting.id, self.keep.isChecked()
-        self.context.change(lambda gallery: gallery.sightings.confirm(sighting, keep))
-
-    def _reject(self) -> None:
-        assert self.sighting
-        sighting = self.sighting.id
-        self.context.change(lambda gallery: gallery.sightings.reject(sighting))
+            if footage := self.context.queue.footage.get(sighting.id):
+                self.seen.add(partial(film_of, footage), "")
+            elif stored := self.context.gallery.sightings.walk(sighting.id):
+                self.seen.add(partial(silhouette_film, stored.silhouettes), "")
+            self.heading.setText(f"Is this {sighting.person}?" if sighting.person else "No name")
+            score = f" Score {sighting.score:.2f}." if sighting.score else ""
+            kept = "" if self.seen.count() else " Only the time and the camera are kept."
+            self.about.setText(f"On {sighting.camera}, {when(sighting.time)}.{score}{kept}")
+        self.answers.propose(sighting and sighting.id, sighting.person if sighting else None)
 
     def ask_to_export(self) -> None:
         if path := QFileDialog.getSaveFileName(self, "Export", "sightings.csv", "CSV (*.csv)")[0]:
@@ -223,13 +197,7 @@ class SightingsPage(QWidget):
 
     def export(self, path: Path) -> None:
         where = self.model.where
-
-        def write(gallery: Gallery) -> None:
-            # The byte-order mark is how a spreadsheet knows the names are UTF-8.
-            with (
-                replacing(path) as partial,
-                partial.open("w", encoding="utf-8-sig", newline="") as file,
-            ):
-                write_csv(gallery.sightings.all(where), file)
-
-        self.context.change(write, lambda _: self.context.said.emit(f"Exported to {path}.", "news"))
+        self.context.read(
+            lambda gallery: save_csv(Sighting, gallery.sightings.all(where), path),
+            lambda _: self.context.said.emit(f"Exported to {path}.", NEWS),
+        )

@@ -4,44 +4,76 @@ from collections.abc import Callable
 from datetime import date
 
 from PyQt6.QtCore import QDate, Qt
-from PyQt6.QtGui import QImage
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
     QDateEdit,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMessageBox,
     QPushButton,
+    QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-from gaitwatch.embedding.embedding import VIEW_GROUPS, view_group
-from gaitwatch.support.arrays import Array
+from ui.theme import PLAIN
 
 STRETCH = None
 Part = QWidget | QLayout | None
 
 
-def label(text: str = "", heading: bool = False, wrap: bool = True) -> QLabel:
+def set_tone(label: QLabel, tone: str) -> None:
+    if label.property("tone") != tone and (style := label.style()):
+        label.setProperty("tone", tone)
+        style.unpolish(label)
+        style.polish(label)
+
+
+def label(text: str = "", heading: bool = False, wrap: bool = True, tone: str = "") -> QLabel:
     made = QLabel()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
     made.setWordWrap(wrap)
+    made.setProperty("tone", tone)
+    if wrap:
+        made.setMinimumWidth(1)  # One long word, such as a name, must not widen the window.
     if heading:
         font = made.font()
         font.setBold(True)
-        font.setPointSizeF(font.pointSizeF() * 1.2)
+        font.setPointSizeF(font.pointSizeF() * 1.25)
         made.setFont(font)
     return made
 
 
-def button(text: str, action: Callable[[], object]) -> QPushButton:
+def note(text: str = "") -> QLabel:
+    return label(text, tone=PLAIN)
+
+
+def field(hint: str = "", secret: bool = False) -> QLineEdit:
+    made = QLineEdit()
+    made.setPlaceholderText(hint)
+    if secret:
+        made.setEchoMode(QLineEdit.EchoMode.Password)
+    return made
+
+
+def caption(text: str) -> str:
+    """Users' text for a button, a tick box or a menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, action: Callable[[], object], primary: bool = False) -> QPushButton:
     made = QPushButton(text)
+    made.setProperty("primary", primary)
+    made.setAutoDefault(False)
     made.clicked.connect(lambda: action())
     return made
 
@@ -83,15 +115,46 @@ def panel(layout: QLayout, width: int = 0) -> QWidget:
     return made
 
 
-def image_of(pixels: Array) -> QImage:
-    """Grey or BGR pixels as an image that owns its memory."""
-    kind = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_BGR888
-    height, width = pixels.shape[:2]
-    return QImage(pixels.tobytes(), width, height, pixels[0].size, kind).copy()
+def form(*lines: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    made = QFormLayout()
+    made.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for name, part in lines:
+        made.addRow(name, part)
+    return made
 
 
-def view_name(view: float | None) -> str:
-    return "view unknown" if view is None else f"{VIEW_GROUPS[view_group(view)]} view"
+def scrolling(layout: QLayout) -> QScrollArea:
+    made = QScrollArea()
+    made.setWidgetResizable(True)
+    made.setWidget(panel(layout))
+    return made
+
+
+class Card(QFrame):
+    def __init__(self, layout: QLayout, width: int = 0) -> None:
+        super().__init__()
+        layout.setContentsMargins(12, 10, 12, 10)
+        self.setLayout(layout)
+        if width:
+            self.setFixedWidth(width)
+
+
+class OneLine(QLabel):
+    """Text that is cut short where it has no room, so that it never moves its neighbours."""
+
+    def __init__(self, tone: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setProperty("tone", tone)
+        self.whole = ""
+
+    def say(self, text: str) -> None:
+        self.whole = text
+        self.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width()))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.say(self.whole)
 
 
 def agreed(parent: QWidget, action: str, question: str) -> bool:
@@ -104,6 +167,8 @@ def agreed(parent: QWidget, action: str, question: str) -> bool:
     yes = box.addButton(action, QMessageBox.ButtonRole.DestructiveRole)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.exec()
+    box.setText("")
+    box.deleteLater()
     return box.clickedButton() is yes
 
 
@@ -122,28 +187,7 @@ class OptionalDate(QWidget):
     def value(self) -> date | None:
         return self.edit.date().toPyDate() if self.used.isChecked() else None
 
-    def show_day(self, day: str | None) -> None:
+    def show_day(self, day: date | None) -> None:
         self.used.setChecked(day is not None)
         if day:
-            self.edit.setDate(QDate.fromString(day, Qt.DateFormat.ISODate))
-
-
-class Banner(QFrame):
-    """Errors, alerts and news, in the window. Its own colours suit light and dark themes."""
-
-    COLOURS = {"error": "#b3261e", "alert": "#8a4b00", "news": "#1b5e20"}
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.text, self.kind = label(), ""
-        self.setLayout(row(self.text, button("Dismiss", self.hide), grow=self.text))
-        self.hide()
-
-    def say(self, message: str, kind: str = "error") -> None:
-        self.kind = kind
-        self.setStyleSheet(
-            f"Banner {{ background: {self.COLOURS[kind]}; border-radius: 4px }} QLabel "
-            f"{{ color: white }}"
-        )
-        self.text.setText(message)
-        self.show()
+            self.edit.setDate(day)

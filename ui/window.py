@@ -1,174 +1,192 @@
-"""The main window: four pages, menus, and the banner for errors and alerts."""
+"""The main window: its pages, its status line, and the banner for errors, alerts and news."""
 
-import logging
-from collections.abc import Callable
-from functools import partial
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QCloseEvent
+from PyQt6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QMainWindow,
+    QMenu,
+    QStatusBar,
+    QTabWidget,
+    QWidget,
+)
 
-from PyQt6.QtGui import QAction, QCloseEvent, QKeySequence
-from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QMessageBox, QTabWidget, QWidget
-
-from gaitwatch.live.events import Event
-from gaitwatch.live.faults import log
-from gaitwatch.matching.verdict import STRANGER
+from gaitwatch.live.alerting import DOWN
+from gaitwatch.live.attachment import Attachment
+from gaitwatch.matching.verdict import NAMED
 from gaitwatch.site.recogniser import Recogniser
-from gaitwatch.support.text import counted, local_time
+from gaitwatch.support.text import counted
+from ui.alerts import AlertsPage
+from ui.banner import ALERT, NEWS, Banner
+from ui.cameras import CameraActions
 from ui.context import Context
 from ui.enrol import EnrolPage
+from ui.following import RecordSink
 from ui.live import LivePage
+from ui.menus import Menus
+from ui.notifying import Notifier
 from ui.people import PeoplePage
+from ui.review import ReviewPage
 from ui.sightings import SightingsPage
-from ui.widgets import Banner, button, column, label, panel, row
+from ui.site import SitePage
+from ui.theme import BAD, DARK, INFO, PLAIN, apply_theme, look, program_icon
+from ui.upkeep import WORTHWHILE
+from ui.visits import VisitsPage
+from ui.widgets import OneLine, button, label, set_tone, small_button
+from ui.words import clock
 
-FIRST_START = (
-    "Nobody is enrolled yet, so everyone is a stranger. Enrol a person who has agreed to it, from "
-    "clips of them walking or from a walk that a camera has just seen."
-)
-ABOUT = (
-    "Gaitwatch recognises enrolled people by how they walk.\n\nA match is a candidate until you "
-    "confirm it. Biometric identification is regulated: use it on your own premises, with "
-    "consent.\n\nFree software under the GNU AGPL, version 3."
-)
-
-
-class _ToBanner(logging.Handler):
-    def __init__(self, context: Context) -> None:
-        super().__init__(logging.WARNING)
-        self._context = context
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if not hasattr(record, "camera"):  # A camera's own trouble shows on its tile.
-            self._context.said.emit(record.getMessage(), "error")
+STOPPED = "The service has stopped, so no camera is watched. This window waits for it."
+MOST_AT_ONCE = 5  # New alerts that are announced together
+SEGMENTERS = {"yolo": "YOLO", "motion": "motion"}
 
 
 class Window(QMainWindow):
-    def __init__(self, recogniser: Recogniser) -> None:
+    def __init__(
+        self, recogniser: Recogniser, attachment: Attachment, on_record: RecordSink | None = None
+    ) -> None:
         super().__init__()
+        self.context = context = Context(recogniser, attachment, on_record)
+        self._closed = False
+        self._apply_theme()
         self.setWindowTitle("Gaitwatch")
-        self.resize(1200, 740)
-        self.context = context = Context(recogniser)
-        self.banner, self.tabs, self.status = Banner(), QTabWidget(), label(wrap=False)
-        self.live, self.people = LivePage(context), PeoplePage(context)
-        self.enrol, self.sightings = EnrolPage(context), SightingsPage(context)
-        for name, page in (
-            ("Live", self.live),
-            ("People", self.people),
-            ("Enrol", self.enrol),
-            ("Sightings", self.sightings),
-        ):
-            self.tabs.addTab(page, name)
-        advice = label(FIRST_START)
-        self.first_start = panel(
-            row(advice, button("Enrol someone…", self._enrol_clips), grow=advice)
-        )
-        centre = QWidget()
-        centre.setLayout(column(self.banner, self.first_start, self.tabs, grow=self.tabs))
-        self.setCentralWidget(centre)
-        if bar := self.statusBar():
-            bar.addPermanentWidget(self.status)
-        self._build_menus()
+        self.setWindowIcon(program_icon())
+        self.resize(1200, 760)
+        self.cameras = CameraActions(context, self)
+        self.live, self.review = LivePage(context, self.cameras), ReviewPage(context)
+        self.visits, self.sightings = VisitsPage(context), SightingsPage(context)
+        self.people, self.enrol = PeoplePage(context), EnrolPage(context)
+        self.alerts, self.site = AlertsPage(context), SitePage(context, self.cameras)
+        self.pages: dict[str, QWidget] = {
+            "Live": self.live,
+            "Review": self.review,
+            "Visits": self.visits,
+            "Sightings": self.sightings,
+            "People": self.people,
+            "Enrol": self.enrol,
+            "Alerts": self.alerts,
+            "Site": self.site,
+        }
+        self.tabs = self._new_tabs()
+        self.setCentralWidget(self.tabs)
+        self.banner = Banner(self, lambda: self.tabs.y() + self.tabs.height() - self.live.height())
+        self.setStatusBar(self._new_status_bar())
+        self.menus = Menus(self)
+        self._notifier = Notifier(self)
+        self._last_alert = max((alert.id for alert in context.gallery.alerts.latest(1)), default=0)
 
         context.said.connect(self.banner.say)
-        context.sighted.connect(self._alert)
-        context.gallery_changed.connect(self._summarise)
-        context.enrol_requested.connect(lambda *_: self.tabs.setCurrentWidget(self.enrol))
-        self._handler = _ToBanner(context)
-        log.addHandler(self._handler)
-        self._closed = False
-        self._summarise()
+        context.forgotten.connect(self._forget)
+        context.settings_changed.connect(self._apply_theme)
+        context.gallery_changed.connect(self._alert)
+        for signal in (context.gallery_changed, context.status_changed, context.queue_changed):
+            signal.connect(self._summarise)
+        context.enrol_requested.connect(lambda: self.tabs.setCurrentWidget(self.enrol))
+        context.review_requested.connect(self._review_walk)
+        self.site.recognition.offered.connect(self._offer_retraining)
+        self._count_unseen()
+        context.start()
+        self.site.recognition.consider()
 
-    def _action(self, menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> QAction:
-        action = QAction(text, self)
-        action.setShortcut(QKeySequence(keys))
-        action.triggered.connect(lambda: act())
-        menu.addAction(action)
-        return action
+    def _new_tabs(self) -> QTabWidget:
+        tabs, logo = QTabWidget(), label(wrap=False)
+        tabs.setDocumentMode(True)
+        for title, page in self.pages.items():
+            tabs.addTab(page, title)
+        logo.setPixmap(self.windowIcon().pixmap(24, 24))
+        logo.setContentsMargins(10, 0, 6, 6)
+        tabs.setCornerWidget(logo, Qt.Corner.TopLeftCorner)
+        return tabs
 
-    def _switch(self, menu: QMenu, text: str, keys: str, setting: str) -> QAction:
-        action = self._action(
-            menu, text, keys, lambda: self.context.save_settings(**{setting: action.isChecked()})
+    def _new_status_bar(self) -> QStatusBar:
+        bar = QStatusBar()
+        bar.setSizeGripEnabled(False)
+        bar.setContentsMargins(8, 0, 4, 0)
+        self.status, self.learning = OneLine(PLAIN), label(wrap=False, tone=INFO)
+        self.host_button = button("Watch the cameras from here", self.context.host)
+        self.host_button.hide()
+        self.theme_button = small_button("◐", "Light or dark", self._switch_theme)
+        bar.addWidget(self.status, 1)
+        for widget in (self.host_button, self.learning, self.theme_button):
+            bar.addPermanentWidget(widget)
+        return bar
+
+    def _apply_theme(self) -> None:
+        apply_theme(self.context.settings.theme)
+
+    def _switch_theme(self) -> None:
+        self.context.save_settings(theme="light" if look() is DARK else "dark")
+
+    def _review_walk(self, walk: int) -> None:
+        self.tabs.setCurrentWidget(self.review)
+        self.review.go_to(walk)
+
+    def _offer_retraining(self) -> None:
+        def retrain() -> None:
+            self.tabs.setCurrentWidget(self.site)
+            self.site.recognition.retrain()
+
+        self.banner.say(WORTHWHILE, NEWS, ("Retrain", retrain))
+
+    def _badge(self, title: str, count: int) -> None:
+        self.tabs.setTabText(
+            self.tabs.indexOf(self.pages[title]), f"{title} ({count})" if count else title
         )
-        action.setCheckable(True)
-        action.setChecked(getattr(self.context.recogniser.settings, setting))
-        return action
 
-    def _build_menus(self) -> None:
-        file, view, about = menus = [QMenu(title, self) for title in ("&File", "&View", "&Help")]
-        self._action(file, "Add &camera…", "Ctrl+N", self.live.ask_for_camera)
-        self._action(file, "&Enrol from clips…", "Ctrl+O", self._enrol_clips)
-        self._action(file, "E&xport sightings…", "Ctrl+E", self.sightings.ask_to_export)
-        file.addSeparator()
-        self._action(file, "&Quit", "Ctrl+Q", self.close)
-        for index in range(self.tabs.count()):
-            self._action(
-                view,
-                f"&{self.tabs.tabText(index)}",
-                f"Ctrl+{index + 1}",
-                partial(self.tabs.setCurrentIndex, index),
-            )
-        self._action(view, "&Find person", "Ctrl+F", self._find)
-        view.addSeparator()
-        self._action(
-            view,
-            "Pa&use or play files",
-            "Ctrl+P",
-            self.live.toggle_pause,
-        )
-        self.blur = self._switch(view, "&Blur strangers", "Ctrl+B", "blur_strangers")
-        self.blur.toggled.connect(self.live.set_blur)
-        self.alert_strangers = self._switch(view, "&Alert on any stranger", "", "alert_strangers")
-        self._action(
-            view,
-            "Full scree&n",
-            "F11",
-            lambda: self.showNormal() if self.isFullScreen() else self.showFullScreen(),
-        )
-        self._action(
-            about, "&About Gaitwatch", "F1", lambda: QMessageBox.about(self, "Gaitwatch", ABOUT)
-        )
-        if bar := self.menuBar():
-            for menu in menus:
-                bar.addMenu(menu)
-
-    def _enrol_clips(self) -> None:
-        self.tabs.setCurrentWidget(self.enrol)
-        self.enrol.pick()
-
-    def _find(self) -> None:
-        self.tabs.setCurrentWidget(self.people)
-        self.people.search.setFocus()
+    def _count_unseen(self) -> None:
+        self._badge("Alerts", self.context.gallery.alerts.unseen())
 
     def _summarise(self) -> None:
-        people, recogniser = self.context.gallery.people.count(), self.context.recogniser
-        self.first_start.setVisible(not people)
-        segmenter = {"yolo": "YOLO", "motion": "Motion"}[recogniser.settings.segmenter]
-        self.status.setText(
-            f"{counted(people, 'person', 'people')} enrolled · {segmenter} silhouettes · "
-            f"running on {recogniser.provider} "
+        context, status, attachment = (
+            self.context,
+            self.context.status,
+            self.context.following.attachment,
+        )
+        self._badge("Review", sum(group.status != NAMED for group in context.queue.groups))
+        self._badge("Site", sum(bool(c.advice) or c.state in DOWN for c in context.cameras))
+        learning = sum(bool(context.learning_until(name)) for name in context.camera_names())
+        self.learning.setText(f"● {counted(learning, 'camera')} learning" if learning else "")
+        self.host_button.setVisible(attachment is None)
+        set_tone(self.status, PLAIN if attachment else BAD)
+        if not (status and attachment):
+            self.status.say("" if attachment else STOPPED)
+            return
+        where = (
+            "Watching stops when this window closes"
+            if attachment.service
+            else "Attached to the service"
+        )
+        people = counted(len(context.roll.names), "person", "people")
+        self.status.say(
+            f"{where} · {people} enrolled · {SEGMENTERS[status.segmenter]} on {status.provider}"
         )
 
-    def _alert(self, event: Event) -> None:
-        name = event.result.person
-        if name:
-            person = self.context.gallery.people.find(name)
-            wanted = bool(person and person.alert)
-        else:
-            wanted = (
-                event.result.final
-                and event.result.status == STRANGER
-                and self.alert_strangers.isChecked()
-            )
-        if wanted:
-            self.banner.say(
-                f"{local_time(event.time)[11:]}  {name or 'A stranger'} was seen on "
-                f"{event.camera}.",
-                "alert",
-            )
-            QApplication.alert(self)
-            QApplication.beep()
+    def _alert(self) -> None:
+        self._count_unseen()
+        new = [
+            a for a in self.context.gallery.alerts.latest(MOST_AT_ONCE) if a.id > self._last_alert
+        ]
+        if not new:
+            return
+        self._last_alert = new[0].id
+        more = f" And {len(new) - 1} more." if len(new) > 1 else ""
+        offer = ("History", lambda: self.tabs.setCurrentWidget(self.alerts))
+        self.banner.say(f"{clock(new[0].time)}  {new[0].text}{more}", ALERT, offer)
+        QApplication.alert(self)
+        QApplication.beep()
+        for alert in new if self.context.settings.alerts.desktop else []:
+            self._notifier.tell(alert)
+
+    def _forget(self) -> None:
+        """A message, a question or a menu that is open may hold the name."""
+        self.banner.dismiss()
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        for menu in self.findChildren(QMenu):
+            menu.close()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         if not self._closed:
             self._closed = True
-            self.live.timer.stop()
-            log.removeHandler(self._handler)
+            self.people.details.editor.save()
             self.context.close()

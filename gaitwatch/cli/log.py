@@ -102,11 +102,20 @@ def sightings(
     from gaitwatch.gallery.sightings import Sighting
 
     def row(one: Sighting) -> Sequence[object]:
-        return one.id, local_time(one.time), one.camera, one.person or "", one.score or "", one.status
+        return (
+            one.id,
+            local_time(one.time),
+            one.camera,
+            one.person or "",
+            one.score or "",
+            one.status,
+        )
 
     with options.open_gallery() as gallery:
         found = gallery.sightings.all(_filter(gallery, since, until, person, camera))
-        _print(Sighting, found, ("Id", "Time", "Camera", "Person", "Score", "Status"), row, csv, json)
+        _print(
+            Sighting, found, ("Id", "Time", "Camera", "Person", "Score", "Status"), row, csv, json
+        )
 
 
 def visits(
@@ -126,7 +135,9 @@ def visits(
 
     with options.open_gallery() as gallery:
         found = visits_in(gallery, _filter(gallery, since, until, person, camera))
-        _print(Visit, found, ("Person", "First seen", "Last seen", "Walks", "Cameras"), row, csv, json)
+        _print(
+            Visit, found, ("Person", "First seen", "Last seen", "Walks", "Cameras"), row, csv, json
+        )
 
 
 def alerts(csv: Csv = False, json: options.Json = False) -> None:

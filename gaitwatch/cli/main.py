@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from gaitwatch.cli import cameras, clips, demo, doctor, enroll, gallery, log, people, review, run, site, training
+from gaitwatch.cli import (
+    cameras,
+    clips,
+    demo,
+    doctor,
+    enroll,
+    gallery,
+    log,
+    people,
+    review,
+    run,
+    site,
+    training,
+)
 from gaitwatch.cli.terminal import tell
 from gaitwatch.support.errors import UsageError, explain
 from gaitwatch.support.signals import stop_as_on_ctrl_c

@@ -39,7 +39,12 @@ def list_people(json: options.Json = False) -> None:
             say_json(person.record())
     elif people:
         rows = (
-            (p.name, p.walks, f"{p.expires or ''}{' (expired)' * p.expired}", p.consent or "(no note)")
+            (
+                p.name,
+                p.walks,
+                f"{p.expires or ''}{' (expired)' * p.expired}",
+                p.consent or "(no note)",
+            )
             for p in people
         )
         say_table(("Name", "Walks", "Expires", "Consent"), rows)
@@ -96,6 +101,8 @@ def export(name: str, out: Annotated[Path, Argument(help="The ZIP file to write.
 @app.command()
 def forget(name: str, yes: options.Yes = False) -> None:
     """Erase a person, their walks and their sightings for good."""
+    from gaitwatch.site import forgetting
+
     with options.open_gallery() as gallery:
         confirm(gallery.forgetting_question(name), yes)
-        say(f"Forgot {gallery.people.get(name).name}. {gallery.forget(name)}")
+        say(f"Forgot {gallery.people.get(name).name}. {forgetting.forget(gallery, name)}")

@@ -16,6 +16,8 @@ SET_ASIDE = f"{FILE_NAME}.unreadable-"
 
 def backup(store: Store, out: Path, retention_days: float | None) -> None:
     """The copy carries the retention that the settings ask for, since it has no settings file."""
+    if out.exists() and out.samefile(store.path):
+        raise GaitwatchError(f"{out} is the gallery itself. Choose another name.")
     store.check()
     with replacing(out) as partial:
         store.copy_into(partial)

@@ -7,7 +7,10 @@ from gaitwatch.sources.address import ANY_FILE, HIDDEN, is_file_label, safe_labe
 from gaitwatch.support.text import name_key, numbered, spells
 
 _CAMERAS = ("sightings", "track_outcomes", "alerts", "learning")  # Tables with a camera's name
-LEARNING_ACTIONS = ("learning start", "learning stop")  # In the audit log, a camera is their subject.
+LEARNING_ACTIONS = (
+    "learning start",
+    "learning stop",
+)  # In the audit log, a camera is their subject.
 _ABOUT_A_CAMERA = f"action IN {LEARNING_ACTIONS}"
 _SCENES = {"scenes": "name", "walks": "scene", "sighting_silhouettes": "scene"}  # With its key
 _CUT_ADDRESS = re.compile(r"(?=.*[/@=]).{94,}")  # Format 1 kept only the end of a long address.

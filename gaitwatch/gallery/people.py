@@ -110,6 +110,11 @@ class People:
             for key in sorted(changes, key=list(setters).index):
                 setters[key](name, changes[key])
 
+    def edit_by_id(self, person: str, changes: dict[str, Any]) -> None:
+        """For a form, whose person may have been renamed or forgotten since it was filled."""
+        if name := self._store.value("SELECT name FROM people WHERE id = ?", [person]):
+            self.edit(name, **changes)
+
     def set_consent(self, name: str, note: str) -> None:
         if len(note) > MOST_CONSENT_CHARACTERS:
             raise UsageError(

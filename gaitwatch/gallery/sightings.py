@@ -125,15 +125,16 @@ class Sightings:
         sql = f"{_SELECT} WHERE sightings.id IN (SELECT value FROM json_each(?))"
         return {row[0]: Sighting(*row) for row in self._store.rows(sql, [json.dumps(list(ids))])}
 
-    def last_seen(self, person: str) -> Sighting | None:
-        sql = f"{_SELECT} WHERE person = ? ORDER BY time DESC LIMIT 1"
-        return next((Sighting(*row) for row in self._store.rows(sql, [person])), None)
+    def last_of_each(self) -> list[Sighting]:
+        """When each person was last seen, the latest first."""
+        last = "SELECT id FROM sightings WHERE person = everyone.id ORDER BY time DESC LIMIT 1"
+        sql = f"""{_SELECT} WHERE sightings.id IN (SELECT ({last}) FROM people AS everyone)
+            ORDER BY time DESC"""
+        return [Sighting(*row) for row in self._store.rows(sql)]
 
-    def counts_since(self, moment: float) -> Counter[str | None]:
-        """By person's id, where None is everyone without a name."""
-        sql = """SELECT person, count(*) FROM sightings INDEXED BY sightings_by_time
-            WHERE time >= ? GROUP BY person"""
-        return Counter(dict(self._store.rows(sql, [moment])))
+    def unnamed_since(self, moment: float) -> int:
+        sql = "SELECT count(*) FROM sightings WHERE person IS NULL AND time >= ?"
+        return int(self._store.value(sql, [moment]))
 
     def withdraw(self, sightings: Mapping[int, str]) -> None:
         """Take the name off these, unless it was confirmed, and give each a status without one."""

@@ -76,6 +76,10 @@ class Walks:
             LEFT JOIN embeddings ON walk = id WHERE person = ? ORDER BY id"""
         return [StoredWalk(*row) for row in self._store.rows(sql, [person])]
 
+    def people_by_scene(self) -> dict[str, int]:
+        """How many people have a walk from each."""
+        return dict(self._store.rows("SELECT scene, count(DISTINCT person) FROM walks GROUP BY 1"))
+
     def find(self, silhouettes: Array) -> int | None:
         """The id of the stored walk with these silhouettes."""
         return self._store.value("SELECT id FROM walks WHERE digest = ?", [_digest(silhouettes)])

@@ -44,7 +44,13 @@ class CameraRun:
     """One camera's thread. Other threads read its attributes, and call `tick` and `keep_only`."""
 
     def __init__(
-        self, service: Host, camera: Camera, scene: str, saved: bool, sinks: Sequence[FrameSink], player: bool,
+        self,
+        service: Host,
+        camera: Camera,
+        scene: str,
+        saved: bool,
+        sinks: Sequence[FrameSink],
+        player: bool,
     ) -> None:
         self.number = next(_numbers)
         self.camera = camera

@@ -130,7 +130,7 @@ class Desk:
         return self._run(run).camera.anchored()
 
     def save_camera(self, old: str | None, camera: Camera) -> None:
-        editing.save_camera(self._service, old, camera)
+        editing.save_camera(self._service, old, camera.anchored())
 
     def remove_camera(self, name: str) -> None:
         editing.remove_camera(self._service, name)
@@ -153,5 +153,5 @@ class Desk:
         if self._note in self._service.listeners:
             self._service.listeners.remove(self._note)
         for run in self._opened:
-            if run.number in self._runs():
+            if run.number in self._runs() and not run.saved:
                 self._service.remove(run.camera.name)

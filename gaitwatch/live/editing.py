@@ -20,10 +20,10 @@ def _stop(service: Service, name: str) -> None:
 
 def _apply(service: Service, old: str | None, camera: Camera) -> None:
     run = service.cameras.get(old or camera.name)
-    if run and run.saved and run.camera.model_copy(update={"zone": camera.zone}) == camera:
-        if run.thread.is_alive():
-            run.camera = camera  # A new zone needs no new connection.
-            return
+    rezoned = run and run.camera.anchored().model_copy(update={"zone": camera.zone})
+    if run and run.thread.is_alive() and rezoned == camera:  # That needs no new connection.
+        run.camera, run.saved = camera, True
+        return
     _stop(service, old or camera.name)
     try:
         if old and old != camera.name:
@@ -45,7 +45,9 @@ def save_camera(service: Service, old: str | None, camera: Camera) -> None:
         cameras[old or camera.name] = camera
         changes: dict[str, object] = {"cameras": list(cameras.values())}
         if old and name_key(old) in map(name_key, settings.alerts.cameras):
-            chosen = [camera.name if name_key(c) == name_key(old) else c for c in settings.alerts.cameras]
+            chosen = [
+                camera.name if name_key(c) == name_key(old) else c for c in settings.alerts.cameras
+            ]
             changes["alerts"] = settings.alerts.model_copy(update={"cameras": chosen})
         service.recogniser.settings.alerts = change_settings(home, **changes).alerts
         _apply(service, old, camera)

@@ -1,6 +1,7 @@
 """What a service shows of itself: plain values, which can cross the link."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -41,7 +42,9 @@ class CameraView:
         if isinstance(feed, FileFeed):
             problem = problem.replace(camera.source, "The file")  # A path may spell a name.
             if feed.player:
-                playback = Playback(snapshot.frame.time if snapshot else 0, feed.duration, feed.paused)
+                playback = Playback(
+                    snapshot.frame.time if snapshot else 0, feed.duration, feed.paused
+                )
         return CameraView(
             run=run.number,
             name=camera.name,
@@ -60,7 +63,7 @@ class CameraView:
 class Status:
     cameras: list[CameraView]
     provider: str
-    segmenter: str
+    segmenter: Literal["yolo", "motion"]
     mqtt_problem: str
     faults: list[str]  # Of the last few minutes
     review_version: int

@@ -156,7 +156,9 @@ def group_for(new: Held, groups: Sequence[Group], matcher: Matcher) -> int:
     """The number of the nearest group that admits a walk, or else a new one."""
 
     def likeness(group: Group) -> float:
-        return float(np.mean([held.embedding.vector @ new.embedding.vector for held in group.walks]))
+        return float(
+            np.mean([held.embedding.vector @ new.embedding.vector for held in group.walks])
+        )
 
     admitting = [group for group in groups if group.admits(new, matcher)]
     return max(admitting, key=likeness).walks[0].group if admitting else new.id

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gaitwatch.gallery.answers import Reviewed, Undo
 from gaitwatch.gallery.people import Roll
-from gaitwatch.site.enrolment import lookalikes
+from gaitwatch.site.enrolling import Ticked, resembled
 from gaitwatch.site.held import BRIEF_S, BY_NEED, Film, Group, Held, Place
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.site.waiting import Waiting
@@ -123,11 +123,8 @@ class Review:
 
     def lookalikes(self, ids: Sequence[int], name: str) -> list[str]:
         """The people whom any of these walks resembles more than `name`."""
-        found = (
-            lookalikes(self._recogniser, name, [held.walk()], held.place.scene)
-            for held in self.walks(ids)
-        )
-        return sorted({other for alike in found for other in alike.values()})
+        ticked = [Ticked(held.walk(), held.place.scene, None) for held in self.walks(ids)]
+        return resembled(self._recogniser, name, ticked)
 
     def _remember(self, text: str, undo: Undo, walks: Sequence[Held], keep_s: float) -> None:
         waited = [held for held in walks if held.id in self._waiting.walks]
