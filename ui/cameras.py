@@ -9,8 +9,9 @@ from ui.context import Context
 from ui.widgets import agreed
 
 LEARNING = (
-    "For {days:g} days, every walk before {name} is held in memory for a day, with a small picture, "
-    "so that you can say who it was. That includes strangers. Nothing of them is written to disk."
+    "For {days:g} days, every walk before {name} is held in memory for a day, with a small "
+    "picture, so that you can say who it was. That includes strangers. Nothing of them is written "
+    "to disk."
 )
 
 

@@ -40,7 +40,7 @@ def decoded(jpeg: bytes | None) -> Array | None:
 
 
 def shaded(silhouette: Array) -> Array:
-    return _SHADES[cv2.resize(silhouette, (WIDTH, HEIGHT))]
+    return _SHADES[cv2.resize(silhouette, (WIDTH, HEIGHT)).astype(np.uint8)]
 
 
 def silhouette_film(silhouettes: Array, photo: Array | None = None) -> Film:

@@ -86,7 +86,7 @@ class ReviewPage(Page):
         self.learning.setVisible(bool(names))
 
     def reload(self) -> None:
-        """A group that goes by itself leaves nothing selected: a key must not answer for another."""
+        """A group that goes by itself leaves nothing selected, so no key answers for another."""
         groups, was_empty = self.context.queue.groups, not self.queue.items
         self.queue.fill([g for g in groups if g.status != NAMED or self.with_named.isChecked()])
         if self.queue.items and self.queue.item is None and (was_empty or not self.isVisible()):

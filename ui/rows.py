@@ -135,7 +135,11 @@ class Rows(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         selection = self.selectionModel()
         assert selection
-        selection.selectionChanged.connect(lambda: self._filling or self.chosen.emit())
+        selection.selectionChanged.connect(self._tell_choice)
+
+    def _tell_choice(self) -> None:
+        if not self._filling:
+            self.chosen.emit()
 
     @property
     def items(self) -> Sequence[Any]:
@@ -163,7 +167,7 @@ class Rows(QListView):
         self._model.fill(items)
         if before is not None:
             self.choose(self._key_of(before))
-        self.doItemsLayout()
+        self.executeDelayedItemsLayout()
         bar.setValue(place)
         self._filling = False
 

@@ -60,7 +60,8 @@ Card, QListView, QTableView {{ background: {card}; border: 1px solid {line}; bor
 Card QListView {{ border: 0 }}
 QScrollArea {{ border: 0 }}
 QHeaderView::section {{ background: {card}; color: {quiet}; border: 0; padding: 5px 3px }}
-QPushButton {{ background: {card}; border: 1px solid {line}; border-radius: 6px; padding: 6px 11px }}
+QPushButton {{
+    background: {card}; border: 1px solid {line}; border-radius: 6px; padding: 6px 11px }}
 QPushButton:hover, QPushButton:focus {{ border-color: {accent} }}
 QPushButton:pressed, QToolButton:hover {{ background: {chosen} }}
 QPushButton[primary=true]:enabled {{ background: {accent}; border-color: {accent}; color: white }}

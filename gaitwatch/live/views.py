@@ -135,7 +135,7 @@ class PersonView:
     remedy: str
     direction: str | None
     candidates: list[Candidate]
-    silhouette: bytes  # 64×44, or nothing
+    silhouette: bytes  # (64, 44) uint8, or nothing
     has_walk: bool
 
     @staticmethod
