@@ -10,25 +10,28 @@ from ui.widgets import button, label, row, small_button
 ERROR, ALERT, NEWS = "error", "alert", "news"
 COLOURS = {ERROR: "#a8231b", ALERT: "#8a4b00", NEWS: "#17603a"}  # They suit both looks.
 NEWS_MS = 8000  # Errors and alerts stay until they are dismissed.
-WIDTH, MARGIN = 460, 8  # Pixels
+MARGIN = 4  # Pixels
 Offer = tuple[str, Callable[[], object]]  # A button's text, and what it does
 
 
 class Banner(QFrame):
-    """At the top right of `over`, and `below` pixels down."""
+    """It covers `line`, a label at the foot of `over`, and grows upwards from there."""
 
-    def __init__(self, over: QWidget, below: Callable[[], int]) -> None:
+    def __init__(self, over: QWidget, line: QWidget) -> None:
         super().__init__(over)
         self.text, self.kind = label(), ""
-        self._over, self._below = over, below
+        self._over, self._line = over, line
         self._offer: Offer | None = None
         self.offer_button = button("", self._take_offer)
         dismiss = small_button("✕", "Dismiss", self.dismiss)
-        self.setLayout(row(self.text, self.offer_button, dismiss, grow=self.text))
+        layout = row(self.text, self.offer_button, dismiss, grow=self.text)
+        layout.setContentsMargins(10, 4, 4, 4)
+        self.setLayout(layout)
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self.dismiss)
         over.installEventFilter(self)
+        line.installEventFilter(self)
         self.hide()
 
     def say(self, message: str, kind: str = ERROR, offer: Offer | None = None) -> None:
@@ -36,6 +39,7 @@ class Banner(QFrame):
         self.setStyleSheet(
             f"Banner {{ background: {COLOURS[kind]}; border-radius: 7px }}"
             "QLabel, QToolButton, QPushButton { color: white; background: transparent }"
+            "QPushButton { border-color: white; padding: 2px 9px }"
         )
         self.text.setText(message)
         self.offer_button.setText(offer[0] if offer else "")
@@ -58,8 +62,9 @@ class Banner(QFrame):
             offer[1]()
 
     def _place(self) -> None:
-        left = self._over.width() - WIDTH - MARGIN
-        self.setGeometry(left, self._below() + MARGIN, WIDTH, self.heightForWidth(WIDTH))
+        width = self._line.geometry().right() - MARGIN
+        height = self.heightForWidth(width)
+        self.setGeometry(MARGIN, self._over.height() - height - MARGIN, width, height)
         self.raise_()
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 from PyQt6.QtCore import QSize, Qt, QTimer
-from PyQt6.QtGui import QHideEvent, QIcon, QImage, QPixmap, QShowEvent
+from PyQt6.QtGui import QHideEvent, QIcon, QImage, QPixmap, QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QListView, QListWidget, QListWidgetItem
 
 from gaitwatch.gallery.coverage import StoredWalk
@@ -18,7 +18,9 @@ from gaitwatch.support.arrays import Array
 
 FRAME_MS = 100
 MOST_FRAMES = 40  # Of a walk's silhouettes that are played
-KEY = Qt.ItemDataRole.UserRole
+KEY, PICTURES = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
+SPACING, TICK_BOX = 4, 30  # Pixels
+TEXT_WIDTH = 9  # Line heights
 CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 BACKDROP, FIGURE = np.array((66, 52, 42)), np.array((244, 236, 230))  # BGR, for silhouettes
 _SHADES = np.linspace(BACKDROP, FIGURE, 256).astype(np.uint8)
@@ -83,17 +85,19 @@ def portrait_of(gallery: Gallery, person: str) -> QPixmap | None:
 class WalkList(QListWidget):
     """Each walk plays in a loop while it is on screen, and is not read until it is."""
 
-    def __init__(self, scale: float = 1.0, lines: int = 2) -> None:
+    def __init__(self, scale: float = 1.0, lines: int = 2, most_scale: float = 0.0) -> None:
+        """With `most_scale`, the pictures grow to fill the list's height."""
         super().__init__()
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.setSpacing(4)
+        self.setSpacing(SPACING)
+        self._scales = (scale, max(scale, most_scale))
+        self._text_height = lines * self.fontMetrics().height() + 3 * SPACING
         self._height = round(scale * HEIGHT)
-        self.setIconSize(QSize(2 * round(scale * WIDTH), self._height))
-        self._cell_height = self._height + lines * self.fontMetrics().height() + 12
-        self.setMinimumHeight(self._cell_height + 12)
+        self.setIconSize(QSize(2 * self._height, self._height))
+        self.setMinimumHeight(self._height + self._text_height + 3 * SPACING)
         self._films: list[Callable[[], Film]] = []
         self._frame = 0
         self._timer = QTimer(self)
@@ -110,13 +114,24 @@ class WalkList(QListWidget):
         """`wide` leaves room for a photo beside silhouettes."""
         item = QListWidgetItem(text, self)
         item.setData(KEY, key)
-        pictures = self.iconSize().width() // (1 if wide else 2)
-        item.setSizeHint(
-            QSize(max(pictures + 30, 9 * self.fontMetrics().height()), self._cell_height)
-        )
+        item.setData(PICTURES, 2 if wide else 1)
+        self._fit(item)
         self._films.append(cache(film))
         QTimer.singleShot(0, self._draw)
         return item
+
+    def _fit(self, item: QListWidgetItem) -> None:
+        pictures = item.data(PICTURES) * self._height * WIDTH // HEIGHT
+        width = max(pictures + TICK_BOX, TEXT_WIDTH * self.fontMetrics().height())
+        item.setSizeHint(QSize(width, self._height + self._text_height))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        room = (self.height() - self._text_height - 3 * SPACING) / HEIGHT
+        self._height = round(HEIGHT * float(np.clip(room, *self._scales)))
+        self.setIconSize(QSize(2 * self._height, self._height))
+        for item in self.entries():
+            self._fit(item)
+        super().resizeEvent(event)
 
     def entries(self) -> list[QListWidgetItem]:
         return [item for item in map(self.item, range(self.count())) if item]

@@ -13,7 +13,7 @@ from ui.answering import Answers
 from ui.context import Context, Page
 from ui.films import CHECKED, UNCHECKED, WalkList, film_of, portrait_of, thumbnail_of
 from ui.rows import Row, Rows
-from ui.theme import INFO, tone_of
+from ui.theme import INFO, PLAIN, tone_of
 from ui.widgets import STRETCH, Card, button, caption, column, label, note, panel, row
 from ui.words import clock, direction_name, listed, when
 
@@ -43,7 +43,7 @@ class ReviewPage(Page):
         self.with_named = QCheckBox("Also show named walks")
         self.with_named.toggled.connect(self._move_on)
         self.learning = label(tone=INFO)
-        self.heading, self.about, self.walks = label(heading=True), note(), WalkList(scale=1.2)
+        self.heading, self.about, self.walks = label(heading=True), note(), WalkList(most_scale=2.0)
         self.walks.itemChanged.connect(lambda: self.answers.enable())
         self.answers = Answers(context, partial(self.walks.keys_that_are, CHECKED))
         self.answers.answered.connect(self._move_on)
@@ -58,7 +58,7 @@ class ReviewPage(Page):
             self.heading,
             self.about,
             self.walks,
-            row(note("Best candidates"), STRETCH, self.enrol_button),
+            row(label("Best candidates", wrap=False, tone=PLAIN), STRETCH, self.enrol_button),
             row(*self.candidates),
             self.answers,
             grow=self.walks,

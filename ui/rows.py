@@ -103,7 +103,8 @@ class _Delegate(QStyledItemDelegate):
         if row.picture is not None:
             size = row.picture.size().scaled(THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
             top = area.center().y() - size.height() // 2
-            painter.drawPixmap(area.left(), top, size.width(), size.height(), row.picture)
+            left = area.left() + (THUMBNAIL.width() - size.width()) // 2
+            painter.drawPixmap(left, top, size.width(), size.height(), row.picture)
             area.setLeft(area.left() + THUMBNAIL.width() + PADDING)
         height = option.fontMetrics.height() + PADDING // 2
         first = QRect(area.left(), area.center().y() - height, area.width(), height)

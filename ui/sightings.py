@@ -103,7 +103,11 @@ class SightingsPage(Page):
             day.used.toggled.connect(self.refilter)
             day.edit.dateChanged.connect(self.refilter)
         self.table = self._new_table()
-        self.heading, self.about, self.seen = label(heading=True), note(), WalkList(lines=0)
+        self.heading, self.about, self.seen = (
+            label(heading=True),
+            note(),
+            WalkList(lines=0, most_scale=2.0),
+        )
         self.answers = Answers(context, self._answerable)
         self.answers.answered.connect(self.reload)
         side = Card(

@@ -59,6 +59,11 @@ QTabBar::tab:hover {{ color: {text} }}
 Card, QListView, QTableView {{ background: {card}; border: 1px solid {line}; border-radius: 7px }}
 Card QListView {{ border: 0 }}
 QScrollArea {{ border: 0 }}
+QScrollBar:vertical {{ width: 12px; background: transparent }}
+QScrollBar::handle:vertical {{
+    background: {line}; border-radius: 4px; margin: 2px; min-height: 30px }}
+QScrollBar::add-line:vertical, QScrollBar::sub-line:vertical {{ height: 0 }}
+QScrollBar::add-page:vertical, QScrollBar::sub-page:vertical {{ background: transparent }}
 QHeaderView::section {{ background: {card}; color: {quiet}; border: 0; padding: 5px 3px }}
 QPushButton {{
     background: {card}; border: 1px solid {line}; border-radius: 6px; padding: 6px 11px }}

@@ -39,9 +39,9 @@ class RecognitionCard(Card):
         self._working = panel(row(self.progress, button("Cancel", self._cancel)))
         rate = row(
             self.calibrate_button,
-            label("to name", wrap=False),
+            label("to name at most", wrap=False),
             self.rate,
-            label("of strangers"),
+            label("of strangers", wrap=False),
             STRETCH,
         )
         heading = label("Recognition", heading=True)

@@ -127,6 +127,8 @@ class VisitsPage(Page):
         self.unnamed.setText(f"{counted(found.unnamed_today, 'walk')} today had no name.")
         self.people.fill([LastSeen(None, "Everyone", None), *found.people])
         self.visits.fill(found.visits)
+        if self.people.item is None:
+            self.people.choose(None)
 
     def _export(self) -> None:
         where = self._filter()

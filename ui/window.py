@@ -69,8 +69,8 @@ class Window(QMainWindow):
         }
         self.tabs = self._new_tabs()
         self.setCentralWidget(self.tabs)
-        self.banner = Banner(self, lambda: self.tabs.y() + self.tabs.height() - self.live.height())
         self.setStatusBar(self._new_status_bar())
+        self.banner = Banner(self, self.status)
         self.menus = Menus(self)
         self._notifier = Notifier(self)
         self._last_alert = max((alert.id for alert in context.gallery.alerts.latest(1)), default=0)
@@ -90,7 +90,6 @@ class Window(QMainWindow):
 
     def _new_tabs(self) -> QTabWidget:
         tabs, logo = QTabWidget(), label(wrap=False)
-        tabs.setDocumentMode(True)
         for title, page in self.pages.items():
             tabs.addTab(page, title)
         logo.setPixmap(self.windowIcon().pixmap(24, 24))
@@ -102,6 +101,9 @@ class Window(QMainWindow):
         bar = QStatusBar()
         bar.setSizeGripEnabled(False)
         bar.setContentsMargins(8, 0, 4, 0)
+        bar.setMinimumHeight(
+            2 * self.fontMetrics().height() + 6
+        )  # Room for its button, or a banner
         self.status, self.learning = OneLine(PLAIN), label(wrap=False, tone=INFO)
         self.host_button = button("Watch the cameras from here", self.context.host)
         self.host_button.hide()
