@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -41,10 +41,9 @@ class Answered:
 class Review:
     """Safe to share between threads."""
 
-    def __init__(self, recogniser: Recogniser, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, recogniser: Recogniser) -> None:
         self._recogniser = recogniser
         self._gallery = recogniser.gallery
-        self._clock = clock
         self._waiting = Waiting(recogniser)
         self._answers: deque[Answer] = deque(maxlen=MOST_UNDONE)
         self._roll = Roll(self._gallery.people)
@@ -77,7 +76,7 @@ class Review:
     def update(self) -> None:
         """Take in new walks and the gallery's changes, and let go of what is due."""
         with self._lock:
-            now = self._clock()
+            now = time.time()
             current = (a for a in self._answers if 0 <= a.expires - now <= 2 * UNDO_CONFIRMED_S)
             self._answers = deque(current, MOST_UNDONE)
             try:
@@ -128,7 +127,7 @@ class Review:
 
     def _remember(self, text: str, undo: Undo, walks: Sequence[Held], keep_s: float) -> None:
         waited = [held for held in walks if held.id in self._waiting.walks]
-        self._answers.append(Answer(text, self._clock() + keep_s, undo, waited))
+        self._answers.append(Answer(text, time.time() + keep_s, undo, waited))
         self._waiting.remove(held.id for held in waited)
 
     def _reviewed(self, held: Held) -> Reviewed:

@@ -7,7 +7,7 @@ import time
 import paho.mqtt.client as paho
 import pytest
 
-from gaitwatch.cli.gallery import moment
+from gaitwatch.cli.log import moment
 from gaitwatch.embedding import sessions
 from gaitwatch.site.settings import change_settings, load_settings
 from tests.helpers import (

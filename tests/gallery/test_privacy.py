@@ -18,6 +18,8 @@ from hypothesis import strategies as st
 from benchmarks.data import command
 from gaitwatch.gallery.sightings import Filter
 from gaitwatch.live.service import Service
+from gaitwatch.site.recogniser import Recogniser
+from gaitwatch.site.review import Review
 from gaitwatch.support.errors import UsageError
 from gaitwatch.support.text import clean_name, name_key, printable
 from tests.helpers import (
@@ -81,7 +83,8 @@ def test_a_forgotten_name_goes_from_other_peoples_rows_and_set_aside_galleries(
     gallery.people.rename("Walker A", "Zoë Quix")
     clip = shutil.copy(WALK_B, tmp_path / "with-ZoeQuix.mp4")
     [*_, seen] = watch(clip, "--scene", "with-ZoeQuix.mp4 01ab23")
-    gallery.sightings.confirm(seen["sighting"], keep_walk=True)
+    with Recogniser(enrolled) as recogniser:
+        Review(recogniser).confirm([seen["sighting"]], "Walker B")
     shutil.copy(enrolled / "gallery.sqlite", enrolled / "gallery.sqlite.unreadable-1")
     (enrolled / "gallery.sqlite.unreadable-2").write_text("somebody else's")
     assert "unreadable-1" in cli("people", "forget", "zoë quix", status=2).stderr

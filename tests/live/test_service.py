@@ -3,7 +3,8 @@ from contextlib import closing
 
 from benchmarks.data import command
 from gaitwatch import Camera, Service
-from tests.helpers import WALK_A, cli, running, until
+from tests.helpers import WALK_A, running
+from tests.live.playing import play
 
 
 def fail(_):
@@ -23,12 +24,12 @@ def test_a_listener_or_a_sink_that_raises_stops_nothing(recogniser, caplog):
 
 def test_a_forgotten_person_goes_from_memory(recogniser):
     with closing(Service(recogniser)) as service:
-        run = service.add(Camera(name="door", source=str(WALK_A)))
-        run.thread.join()
-        cli("people", "forget", "Walker B", "--yes")
-        until(lambda: len(run.recent[0].result.verdict.candidates) == 2)
-        cli("people", "forget", "Walker A", "--yes")
-        until(lambda: not run.recent)
+        play(service, WALK_A)
+        recogniser.gallery.forget("Walker B")
+        [group] = service.review.groups()
+        assert {candidate.name for candidate in group.candidates} == {"Walker A", "Walker C"}
+        recogniser.gallery.forget("Walker A")
+        assert not service.review.groups()
 
 
 def test_run_ends_when_nobody_reads_its_output(enrolled):

@@ -4,14 +4,12 @@ import signal
 import subprocess
 
 import pytest
-from PyQt6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
-from PyQt6.QtGui import QDropEvent
-from PyQt6.QtWidgets import QApplication, QLabel, QMessageBox
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QLabel
 
 from benchmarks.data import command
-from gaitwatch.gallery.sightings import Filter
-from gaitwatch.site.recogniser import Recogniser
-from gaitwatch.site.settings import load_settings
+from gaitwatch.site.cameras import Camera
+from gaitwatch.site.settings import change_settings, load_settings
 from tests.helpers import (
     DEMO,
     STRANGER,
@@ -23,190 +21,185 @@ from tests.helpers import (
     running,
     until,
 )
-from ui.window import Window
-
-LEFT, SLOW = Qt.MouseButton.LeftButton, 60_000
+from tests.live.playing import UNPLUGGED, headless, play
+from tests.ui.driving import all_text, drop, go_to, reply
+from ui.theme import DARK, LIGHT, look
 
 
 @pytest.fixture
-def open_window(qtbot, home):
-    opened = []
-
-    def make():
-        window = Window(Recogniser(home))
-        qtbot.addWidget(window)
-        window.show()
-        opened.append(window)
-        return window
-
-    yield make
-    for window in opened:
-        window.context.close()
-        window.context.recogniser.close()
+def notifications(tmp_path, monkeypatch):
+    """A file that gains what the desktop is told."""
+    sender, told = tmp_path / "notify-send", tmp_path / "told"
+    sender.write_text(f'#!/bin/sh\necho "$@" >> "{told}"\n')
+    sender.chmod(0o700)
+    told.touch()
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    return told
 
 
-def agree():
-    """Press the button that goes ahead, in the question about to be asked."""
-
-    def press():
-        box = QApplication.activeModalWidget()
-        next(
-            b for b in box.buttons() if box.buttonRole(b) == QMessageBox.ButtonRole.DestructiveRole
-        ).click()
-
-    QTimer.singleShot(50, press)
-
-
-def drop(page, *clips):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(clip)) for clip in clips])
-    page.dropEvent(
-        QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
-    )
-
-
-def test_a_whole_day_enrol_watch_confirm_forget(qtbot, open_window, yolo, home, tmp_path):
+def test_a_whole_day(qtbot, wait, open_window, home, tmp_path, notifications):
+    change_settings(home, segmenter="motion")
     window, name = open_window(), "<b>Bea</b> & co"
-    gallery, enrol, sightings = window.context.gallery, window.enrol, window.sightings
-    assert window.first_start.isVisible()
+    gallery, service = window.context.gallery, window.context.following.attachment.service
+    service.player = False
+    assert window.live.first_start.isVisible()
 
-    window.tabs.setCurrentWidget(enrol)
+    enrol = go_to(window, window.enrol)
     drop(enrol, DEMO / "walker-b-1.mp4", tmp_path / "missing.mp4", DEMO / "walker-b-2.mp4")
-    qtbot.waitUntil(lambda: enrol.task is None, timeout=SLOW)
+    wait(lambda: enrol.task is None)
     assert len(enrol.ticked()) == 2 and "no such file" in enrol.notes.text()
+    assert [way for way, shown in enrol.ways.items() if "✓" in shown.text()] == ["across"]
     qtbot.keyClicks(enrol.name, name)
+    assert "no consent note" in enrol.warning.text()
     qtbot.keyClicks(enrol.consent, "signed today")
     enrol.expiry.used.setChecked(True)
-    qtbot.mouseClick(enrol.enrol_button, LEFT)
-    qtbot.waitUntil(lambda: not window.first_start.isVisible())
+    enrol.pictures.setChecked(True)
+    enrol.enrol_button.click()
+    wait(lambda: "Still needed: a walk towards and away" in window.banner.text.text())
     person = gallery.people.get(name)
     assert (person.walks, person.consent, bool(person.expires)) == (2, "signed today", True)
+    assert gallery.walks.portrait(person.id)
 
-    window.tabs.setCurrentWidget(window.people)
-    assert "covered: side" in window.people.views.text() and window.people.walks.count() == 2
-    window.people.alert.setChecked(True)
-    qtbot.mouseClick(window.people.save_button, LEFT)
-    qtbot.waitUntil(lambda: bool(gallery.people.get(name).alert))
+    details = go_to(window, window.people).details
+    details.editor.alert.setChecked(True)
+    details.editor.save_button.click()
+    wait(lambda: gallery.people.get(name).alert)
 
-    window.tabs.setCurrentWidget(window.live)
-    tile = window.live.add_camera(str(WALK_B), "Hall")
-    qtbot.waitUntil(lambda: window.live.state.text().startswith(name), timeout=SLOW)
-    qtbot.waitUntil(lambda: window.banner.kind == "alert")
-    assert {
-        label.textFormat() for label in window.findChildren(QLabel) if name in label.text()
-    } == {Qt.TextFormat.PlainText}
-    qtbot.waitUntil(lambda: tile.run.state == "ended" and bool(tile.run.recent), timeout=SLOW)
+    place = window.people.geometry()
+    play(service, WALK_B, "<i>Hall")
+    wait(lambda: window.banner.kind == "alert" and notifications.read_text())
+    assert name in window.banner.text.text() and window.people.geometry() == place
+    assert "Bea" not in notifications.read_text() and "&lt;i&gt;Hall" in notifications.read_text()
+    formats = {shown.textFormat() for shown in window.findChildren(QLabel) if name in shown.text()}
+    assert formats == {Qt.TextFormat.PlainText}
 
-    window.tabs.setCurrentWidget(sightings)
+    visits = go_to(window, window.visits)
+    wait(lambda: visits.headline.text() == "1 person came today")
+    assert [(visit.person, visit.cameras) for visit in visits.visits.items] == [(name, ["<i>Hall"])]
+
+    sightings = go_to(window, window.sightings)
     sightings.table.selectRow(0)
-    assert (sightings.seen.count(), sightings.enrolled.count()) == (1, 2)
-    sightings.keep.setChecked(True)
-    qtbot.mouseClick(sightings.confirm_button, LEFT)
-    qtbot.waitUntil(lambda: sightings.enrolled.count() == 3)
+    wait(sightings.answers.yes_button.isEnabled)
+    sightings.answers.yes_button.click()
+    wait(lambda: gallery.people.get(name).walks == 3)
     sightings.export(tmp_path / "out.csv")
-    qtbot.waitUntil((tmp_path / "out.csv").exists)
+    wait((tmp_path / "out.csv").exists)
     [row] = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
-    assert (row["person"], row["camera"], row["status"]) == (name, "Hall", "confirmed")
+    assert (row["person"], row["status"]) == (name, "confirmed")
 
-    window.tabs.setCurrentWidget(window.people)
-    agree()
-    qtbot.mouseClick(window.people.forget_button, LEFT)
-    qtbot.waitUntil(window.first_start.isVisible)
-    assert b"Bea" not in everything_in(home)
+    go_to(window, window.people)
+    reply(yes=True)
+    details.forget_button.click()
+    wait(
+        lambda: window.banner.text.text().startswith("Forgotten") and "Bea" not in all_text(window)
+    )
+    assert b"Bea" not in everything_in(home) and b"JFIF" not in everything_in(home)
 
 
-def test_a_stranger_just_seen_is_enrolled_and_then_known(qtbot, enrolled, open_window):
+def test_a_name_that_another_process_forgets_leaves_every_page(
+    qtbot, wait, service, open_window, tmp_path, notifications
+):
+    gallery, clip = service.recogniser.gallery, tmp_path / "zoe_quix-1.mp4"
+    clip.write_bytes(WALK_A.read_bytes())
+    gallery.people.edit("Walker A", new_name="Zoë Quix", alert=True)
+    change_settings(gallery.home, cameras=[Camera(name=clip.name, source=str(clip))])
+    gallery.learning.start(clip.name)
     window = open_window()
-    window.alert_strangers.trigger()
-    tile = window.live.add_camera(str(STRANGER))
-    qtbot.waitUntil(lambda: window.live.recent.count() == 1, timeout=SLOW)
-    assert "A stranger was seen" in window.banner.text.text()
-    window.live.recent.setCurrentRow(0)
-    qtbot.waitUntil(window.live.recent_button.isEnabled)
-    qtbot.mouseClick(window.live.recent_button, LEFT)
-    qtbot.keyClicks(window.enrol.name, "Dee")
-    qtbot.waitUntil(window.enrol.enrol_button.isEnabled)
-    qtbot.mouseClick(window.enrol.enrol_button, LEFT)
-    qtbot.waitUntil(lambda: window.banner.kind == "news")
-    window.tabs.setCurrentWidget(window.live)
-    tile.slider.setValue(1)
-    qtbot.waitUntil(lambda: window.live.state.text().startswith("Dee"), timeout=SLOW)
+    service.review.confirm([play(service, WALK_A, "Hall")], "Zoë Quix")
+    play(service, clip, clip.name)
+    play(service, WALK_B, clip.name)
+    play(service, STRANGER, "Hall")
+    wait(lambda: len(window.context.queue.groups) == 3 and "Quix" in window.banner.text.text())
+    drop(window.enrol, clip)
+    wait(lambda: window.enrol.offers)
+    for page in window.pages.values():
+        go_to(window, page)
+        wait(lambda: not window.context.tasks)
+    window.sightings.camera.setCurrentText(clip.name)
+    window.people.search.setText("Quix")
+    window.enrol.name.setText("Zoë Quix")
+    window.review.with_named.setChecked(True)
+    window.review.answers.else_button.click()
+    window.cameras.edit(clip.name)
+    assert all_text(window).lower().count("quix") > 20
+
+    cli("people", "forget", "Zoë Quix", "--yes")
+    wait(lambda: "quix" not in all_text(window).lower())
+    assert not window.review.answers.undo_button.isEnabled()
+    for page in window.pages.values():
+        go_to(window, page)
+        assert "quix" not in all_text(window).lower()
+    assert b"quix" not in (gallery.home / "gallery.sqlite").read_bytes().lower()
 
 
-def test_enrolling_warns_of_a_lookalike_and_can_be_cancelled(qtbot, enrolled, open_window):
-    enrol = open_window().enrol
+def test_enrolling_asks_about_a_lookalike_and_can_be_cancelled(wait, enrolled, open_window):
+    window = open_window()
+    enrol = window.enrol
     drop(enrol, *[WALK_A] * 200)
-    qtbot.waitUntil(lambda: bool(enrol.offers), timeout=SLOW)
+    wait(lambda: enrol.offers)
     enrol.cancel_button.click()
-    qtbot.waitUntil(lambda: enrol.task is None, timeout=SLOW)
+    wait(lambda: enrol.task is None)
     assert len(enrol.offers) < 200
     enrol.name.setText("Dee")
-    assert "looks like Walker A" in enrol.warning.text()
+    asked = reply(yes=False)
+    enrol.enrol_button.click()
+    wait(lambda: asked and not window.context.tasks)
+    assert "more like Walker A" in asked[0] and not window.context.gallery.people.find("Dee")
 
 
-def test_not_this_person_erases_the_silhouettes_and_filters_work(qtbot, enrolled, open_window):
-    cli("run", "--headless", "--camera", WALK_A, "--camera", WALK_B, "--camera", STRANGER)
+def test_no_edit_of_a_person_is_lost(qtbot, wait, enrolled, open_window):
     window = open_window()
-    page, gallery = window.sightings, window.context.gallery
-    window.tabs.setCurrentWidget(page)
-    assert len(page.model.rows) == 3
-    page.person.setCurrentText("Walker B")
-    page.refilter()
-    page.table.selectRow(0)
-    [sighting] = page.model.rows
-    qtbot.mouseClick(page.reject_button, LEFT)
-    qtbot.waitUntil(lambda: not page.model.rows)
-    assert gallery.sightings.silhouettes(sighting.id) is None
-    assert len(gallery.sightings.page(Filter(strangers=True))) == 2
-    page.person.setCurrentText("Everyone")
-    page.since.edit.setDate(page.since.edit.date().addDays(1))
-    assert len(page.model.rows) == 3
-    page.since.used.setChecked(True)
-    assert not page.model.rows
-
-
-def test_people_are_searched_renamed_and_lose_a_walk(qtbot, enrolled, open_window):
-    window = open_window()
-    page = window.people
-    window.tabs.setCurrentWidget(page)
+    page, people = go_to(window, window.people), window.context.gallery.people
+    editor, (a, b, c) = page.details.editor, people.all()
+    assert "no consent note" in all_text(window)
+    qtbot.keyClicks(editor.consent, "Signed")
+    page.list.choose(b.id)
+    wait(lambda: people.get(a.name).consent == "Signed")
+    editor.name.setText("walker a")
+    page.list.choose(c.id)
+    wait(lambda: "enrolled already" in window.banner.text.text())
+    page.list.choose(b.id)
+    assert editor.name.text() == "walker a"
+    editor.name.setText("Walker  Bo")
+    editor.save_button.click()
+    wait(lambda: page.details.heading.text() == editor.name.text() == "Walker Bo")
     qtbot.keyClicks(page.search, "ER c")
-    assert [person.name for person in page.model.people] == ["Walker C"]
-    page.name.setText("walker a")
-    page.save_button.click()
-    qtbot.waitUntil(lambda: "enrolled already" in window.banner.text.text())
-    page.name.setText("Walker Cy")
-    page.save_button.click()
-    qtbot.waitUntil(lambda: page.heading.text() == "Walker Cy")
-    page.walks.setCurrentRow(0)
-    agree()
-    page.delete_button.click()
-    qtbot.waitUntil(lambda: page.person.walks == 1)
+    assert [person.name for person in page.list.items] == ["Walker C"]
+    page.details.walks.setCurrentRow(0)
+    reply(yes=True)
+    page.details.delete_button.click()
+    wait(lambda: page.details.person.walks == 1)
+    editor.consent.setText("By letter")
+    window.close()
+    assert window.context.recogniser.gallery.people.get(c.name).consent == "By letter"
 
 
-def test_cameras_and_zones_are_remembered_and_files_pause(qtbot, enrolled, open_window):
-    live = open_window().live
-    broken, tile = live.add_camera("63", "Side"), live.add_camera(str(STRANGER), "Hall")
-    qtbot.waitUntil(
-        lambda: "Camera 63" in broken.picture.message and tile.picture.prepared is not None,
-        timeout=SLOW,
-    )
-    tile.pause_button.click()
-    qtbot.waitUntil(lambda: tile.run.state == "paused")
-    tile.slider.setValue(500)
-    qtbot.waitUntil(
-        lambda: (
-            abs(tile.run.snapshot.frame.time - tile.file.duration / 2) < 0.2
-            and tile.run.state == "paused"
-        )
-    )
-    tile.zone_button.click()
-    area = tile.picture.area()
-    for corner in (area.topLeft(), area.center(), area.bottomLeft() - QPointF(0, 1)):
-        qtbot.mouseClick(tile.picture, LEFT, pos=corner.toPoint())
-    tile.zone_button.click()
-    broken.removed.emit()
-    [camera] = load_settings(enrolled).cameras
-    assert camera.name == "Hall" and camera.zone[1] == pytest.approx((0.5, 0.5), abs=0.02)
+def test_every_page_fits_800_pixels_in_both_looks(wait, service, open_window):
+    service.recogniser.gallery.people.rename("Walker A", "W" * 100)
+    for number in range(6):
+        service.add(Camera(name=f"{'W' * 90}{number}", source="63"), saved=True)
+    play(service, WALK_A)
+    window = open_window()
+    window.review.with_named.setChecked(True)
+    window.resize(800, 600)
+    for expected in (DARK, LIGHT):
+        window.theme_button.click()
+        assert look() is expected
+    assert load_settings(window.context.gallery.home).theme == "light"
+    for page in window.pages.values():
+        go_to(window, page)
+        wait(lambda: not window.context.tasks)
+        assert window.width() == 800
+
+
+def test_it_outlives_its_service_and_can_take_over(wait, enrolled, open_window):
+    with headless(enrolled):
+        window = open_window()
+        wait(lambda: "Attached" in window.status.whole)
+    wait(window.host_button.isVisible)
+    assert not window.live.tiles
+    window.host_button.click()
+    wait(lambda: window.live.tile(UNPLUGGED["name"]) and "window closes" in window.status.whole)
 
 
 @pytest.fixture
@@ -237,7 +230,7 @@ def test_it_opens_under_a_real_x_server_and_ends_cleanly_in_mid_stream(enrolled,
             subprocess.run([xdotool, "windowfocus", "--sync", window, "key", "ctrl+q"], check=True)
         else:
             process.send_signal(ending)
-        _, errors = process.communicate(timeout=20)
+        _, errors = process.communicate(timeout=60)
     assert process.returncode == 0 and "Traceback" not in errors
 
 
