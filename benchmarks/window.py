@@ -14,6 +14,8 @@ from PyQt6.QtCore import QEventLoop, QTimer
 from benchmarks.data import PETS, STREET, command, print_table, use_shared_weights
 from benchmarks.timing import fill_gallery, lone_walker
 from gaitwatch.cli.options import prepared_bundle
+from gaitwatch.live.attachment import Attachment
+from gaitwatch.site.cameras import Camera
 from gaitwatch.site.recogniser import Recogniser
 from ui.app import start_qt
 from ui.window import Window
@@ -46,11 +48,13 @@ def rows(home: Path) -> Iterator[tuple[str, str]]:
         )
     fill_gallery(home, 10_000, 1, sightings=1_000_000)
     with Recogniser(home, None, prepared_bundle) as recogniser:
-        window = Window(recogniser)
+        attachment = Attachment(recogniser)
+        window = Window(recogniser, attachment)
         window.show()
         for name, page in (
             ("10,000 people", window.people),
             ("1,000,000 sightings", window.sightings),
+            ("their visits", window.visits),
         ):
             started = time.perf_counter()
             window.tabs.setCurrentWidget(page)
@@ -58,7 +62,7 @@ def rows(home: Path) -> Iterator[tuple[str, str]]:
             yield f"Opening {name}", f"{time.perf_counter() - started:.2f} s"
         window.tabs.setCurrentWidget(window.live)
         for clip in clips:
-            window.live.add_camera(str(clip))
+            attachment.desk.open_camera(Camera.unnamed(str(clip), []), None)
         yield "Longest stall in 15 s, four cameras playing", f"{longest_stall(15):.0f} ms"
         started = time.perf_counter()
         window.close()

@@ -31,6 +31,7 @@ class Context(QObject):
     gallery_changed = pyqtSignal()
     people_changed = pyqtSignal()  # Or their walks, or the model
     forgotten = pyqtSignal()  # Someone has been, and their name must leave the screen.
+    camera_gone = pyqtSignal()  # Or its name has, which may have spelt someone's.
     settings_changed = pyqtSignal()
     status_changed = pyqtSignal()
     queue_changed = pyqtSignal()
@@ -54,6 +55,8 @@ class Context(QObject):
         self.following.state.connect(self._take_state)
         self.tasks: set[Task] = set()
         self._version, self._revision = self.gallery.store.version(), self.gallery.store.revision()
+        self._logged_cameras = self.gallery.sightings.cameras()
+        self._labels: set[str] = set()
         self._timer = QTimer(self)
         self._timer.timeout.connect(self.poll)
 
@@ -72,6 +75,13 @@ class Context(QObject):
 
     def learning_until(self, camera: str) -> float | None:
         return self.learning.get(name_key(camera))
+
+    def _notice_gone_cameras(self) -> None:
+        watched = (f"watched {camera.name}" for camera in self.cameras)
+        saved = (f"saved {camera.name}" for camera in self.settings.cameras)
+        before, self._labels = self._labels, {*watched, *saved, *self._logged_cameras}
+        if before - self._labels:
+            self.camera_gone.emit()
 
     def reload_settings(self) -> None:
         """Another window, or the service, may have changed them."""
@@ -92,6 +102,7 @@ class Context(QObject):
                     self.said.emit(fault, ERROR)
         if status != before:
             self.status_changed.emit()
+        self._notice_gone_cameras()
 
     def poll(self) -> None:
         """Take up what any process has written."""
@@ -107,6 +118,7 @@ class Context(QObject):
         if version == self._version:
             return
         self._version = version
+        self._logged_cameras = self.gallery.sightings.cameras()
         if self._revision != (revision := self.gallery.store.revision()):
             self._revision = revision
             if self.roll.forgotten():
@@ -198,6 +210,7 @@ class Page(QWidget):
         super().__init__()
         self.context = context
         context.forgotten.connect(self.forget)
+        context.camera_gone.connect(self.reload)
 
     def reload(self) -> None:
         """Show things as they are now."""

@@ -11,9 +11,9 @@ from ui.cameras import CameraActions
 from ui.context import Context, Page
 from ui.passing import ChosenPerson, JustSeen
 from ui.tile import Tile
-from ui.widgets import STRETCH, Card, button, column, label, note, panel, row
+from ui.widgets import STRETCH, Card, button, column, label, note, panel, row, scrolling
 
-SIDE_WIDTH = 240  # Pixels
+SIDE_WIDTH, LEAST_TILE_WIDTH = 240, 260  # Pixels. With too many cameras for that, the grid scrolls.
 TILE_SHAPE = 1.3  # Width over height, with its controls
 
 
@@ -31,7 +31,7 @@ class LivePage(Page):
         self.chosen, self.just_seen = ChosenPerson(context), JustSeen(context)
         self.first_start = note("Nobody is enrolled yet, so everyone is a stranger. See Enrol.")
         side = column(self.first_start, self.chosen, self.just_seen, grow=self.just_seen)
-        self._area = panel(column(self.empty, self._grid))
+        self._area = scrolling(column(self.empty, self._grid))
         self.setLayout(row(self._area, panel(side, SIDE_WIDTH), grow=self._area))
         QShortcut(QKeySequence("Esc"), self).activated.connect(self._escape)
         context.status_changed.connect(self.reload)
@@ -101,7 +101,8 @@ class LivePage(Page):
             height = self._area.height() / math.ceil(tiles / columns)
             return min(self._area.width() / columns, TILE_SHAPE * height)
 
-        return max(range(1, tiles + 1), key=tile_width, default=1)
+        most = min(tiles, self._area.width() // LEAST_TILE_WIDTH)
+        return max(range(1, most + 1), key=tile_width, default=1)
 
     def _arrange(self) -> None:
         shown = [self.enlarged] if self.enlarged else list(self.tiles.values())

@@ -27,7 +27,7 @@ class Picture(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setMinimumSize(120, 70)
+        self.setMinimumSize(120, 110)
         self.image: QImage | None = None
         self.people: list[PersonView] = []
         self.selected: int | None = None

@@ -51,8 +51,9 @@ class Answers:
         undo.removed += [(table, row) for row in rows]
 
     def _remove_walk(self, walk: int, undo: Undo) -> None:
-        for table, column in _WALK_TABLES.items():
-            self._take_rows(table, column, walk, undo)
+        if walk not in undo.added:
+            for table, column in _WALK_TABLES.items():
+                self._take_rows(table, column, walk, undo)
         self._store.change("DELETE FROM walks WHERE id = ?", [walk])
 
     def _give(self, sighting: int, person: str | None, undo: Undo) -> None:
@@ -102,24 +103,23 @@ class Answers:
         return undo
 
     def _put_back(self, table: str, row: tuple[Any, ...]) -> None:
-        marks = ", ".join("?" * len(row))
-        self._store.change(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+        """Unless what it belongs to has gone since. Each row begins with the id of that."""
+        owner = "walks" if table in _WALK_TABLES else "sightings"
+        if table == owner or self._store.value(f"SELECT 1 FROM {owner} WHERE id = ?", row[:1]):
+            marks = ", ".join("?" * len(row))
+            self._store.change(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
 
     def undo(self, undo: Undo) -> None:
         store = self._store
         with store.erasing():
-            for table, row in undo.removed:
-                if table in _WALK_TABLES:
-                    self._put_back(table, row)
             for walk in undo.added:
                 store.change("DELETE FROM walks WHERE id = ?", [walk])
             sql = "UPDATE sightings SET person = ?, score = ?, status = ? WHERE id = ?"
-            for verdict in undo.verdicts:
-                store.change(sql, verdict)
-                store.change("DELETE FROM sighting_silhouettes WHERE sighting = ?", [verdict[-1]])
-                store.audit("undo", detail=f"sighting {verdict[-1]}")
+            for *verdict, sighting in undo.verdicts:
+                store.change(sql, [*verdict, sighting])
+                store.change("DELETE FROM sighting_silhouettes WHERE sighting = ?", [sighting])
+                store.audit("undo", detail=f"sighting {sighting}")
             for table, row in undo.removed:
-                if table not in _WALK_TABLES:
-                    self._put_back(table, row)
+                self._put_back(table, row)
             self._walks.drop_unconsented_pictures()
             store.changed()

@@ -1,10 +1,9 @@
 """Walks that are held for review, in memory only, and the groups that they form."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-
-import numpy as np
 
 from gaitwatch.embedding.embedding import Embedding
 from gaitwatch.gallery.retention import DAY_S
@@ -19,6 +18,10 @@ from gaitwatch.walks.walk import Walk
 BRIEF_S, LASTING_S = 120.0, float(DAY_S)  # Named and likely walks last, as do a learning camera's.
 BY_NEED: tuple[Status, ...] = (LIKELY, STRANGER, UNCLEAR, NAMED)  # What an answer adds, most first
 MOST_CANDIDATES = 5
+# Bounds. It is tighter than `same_person`, since a walk is tried against every group, and one wrong
+# member becomes a wrong enrolment. In the worst of three views of CASIA-B's people 025 to 074, 1.1%
+# of walks joined a wrong group at 1, and 0.2% at 0.8.
+GROUP_REACH = 0.8
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Held:
     packed: bytes = field(repr=False)  # which take a thirtieth of the room like this
     lasting: bool = False
     group: int = 0
+    ruled_out: set[str] = field(default_factory=set)  # People who were confirmed beside it
 
     @staticmethod
     def of(
@@ -133,15 +137,16 @@ class Group:
         best = sorted(totals, key=totals.__getitem__, reverse=True)[:MOST_CANDIDATES]
         return [Candidate(*person, totals[person]) for person in best]
 
-    def admits(self, new: Held, matcher: Matcher) -> bool:
-        """It must match every member: a chain of likenesses could end at someone else."""
-        return all(
-            held.place.camera == new.place.camera
-            and held.person == new.person
-            and not (held.is_unclear or new.is_unclear or held.place.is_beside(new.place))
-            and matcher.same_person(held.embedded_by(matcher), new.embedded_by(matcher))
-            for held in self.walks
-        )
+    def reach_to(self, new: Held, matcher: Matcher) -> float:
+        """Bounds to its furthest member, since a chain of likenesses could end at someone else."""
+        furthest = 0.0
+        for held in self.walks:
+            is_alike = held.place.camera == new.place.camera and held.person == new.person
+            if not is_alike or held.is_unclear or new.is_unclear or held.place.is_beside(new.place):
+                return math.inf
+            apart = matcher.bounds_apart(held.embedded_by(matcher), new.embedded_by(matcher))
+            furthest = max(furthest, apart)
+        return furthest
 
 
 def groups_of(walks: Iterable[Held]) -> list[Group]:
@@ -153,12 +158,7 @@ def groups_of(walks: Iterable[Held]) -> list[Group]:
 
 
 def group_for(new: Held, groups: Sequence[Group], matcher: Matcher) -> int:
-    """The number of the nearest group that admits a walk, or else a new one."""
-
-    def likeness(group: Group) -> float:
-        return float(
-            np.mean([held.embedding.vector @ new.embedding.vector for held in group.walks])
-        )
-
-    admitting = [group for group in groups if group.admits(new, matcher)]
-    return max(admitting, key=likeness).walks[0].group if admitting else new.id
+    """The number of the nearest group within reach of a walk, or else a new one."""
+    reaches = ((group.reach_to(new, matcher), group.walks[0].group) for group in groups)
+    reach, nearest = min(reaches, default=(math.inf, new.id))
+    return nearest if reach <= GROUP_REACH else new.id

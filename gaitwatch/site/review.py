@@ -146,6 +146,8 @@ class Review:
             undo = self._gallery.answers.confirm(person.id, reviewed, self._recogniser.model.hash)
             text = f"{counted(len(walks), 'walk')} confirmed as {person.name}"
             self._remember(text, undo, walks, UNDO_CONFIRMED_S)
+            for held in walks:
+                self._waiting.rule_out(person.id, held)
             self.update()
             settled = sum(held.person == person.id for held in unnamed)
         more = f" That also named {counted(settled, 'other waiting walk')}." if settled else ""

@@ -84,13 +84,19 @@ class Waiting:
             if sighting.camera != held.place.camera:
                 held.place = held.place.renamed(sighting.camera)
 
+    def rule_out(self, person: str, confirmed: Held) -> None:
+        """Whoever walked beside a person is someone else, however alike they are."""
+        for held in self.walks.values():
+            if held.place.is_beside(confirmed.place):
+                held.ruled_out.add(person)
+
     def _is_taken(self, person: str, held: Held) -> bool:
         others = (other for other in self.walks.values() if other.person == person)
-        return any(other.place.is_beside(held.place) for other in others)
+        return person in held.ruled_out or any(o.place.is_beside(held.place) for o in others)
 
     def _revised(self, held: Held, matcher: Matcher, gained: set[str], lost: set[str]) -> Verdict:
         """A name is given only by walks that its person gained, and taken only by their loss."""
-        verdict = matcher.match(held.embedded_by(matcher), name_key(held.place.scene))
+        verdict = matcher.match(held.embedded_by(matcher))
         person = verdict.named.id if verdict.named else None
         if held.is_unclear:
             return replace(held.verdict, candidates=verdict.candidates)

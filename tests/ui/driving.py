@@ -2,7 +2,7 @@ from PyQt6.QtCore import QAbstractItemModel, QMimeData, QPointF, Qt, QTimer, QUr
 from PyQt6.QtGui import QAction, QDropEvent
 from PyQt6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMessageBox
 
-LEFT, SLOW = Qt.MouseButton.LeftButton, 120_000
+LEFT, SLOW = Qt.MouseButton.LeftButton, 60_000
 
 
 def reply(yes):

@@ -34,9 +34,15 @@ def test_a_camera_is_tested_saved_played_and_renamed(qtbot, wait, service, open_
     tile = window.live.tile("Hall")
     tile.enlarge_button.click()
     assert window.live.enlarged is tile
-    service.cameras["Hall"].feed.paused = True
-    tile.slider.setValue(500)
+    service.cameras["Hall"].feed.repeat = True
+    wait(lambda: tile.camera.state == "playing")
+    tile.pause_button.click()
+    wait(lambda: tile.camera.state == "paused")
+    tile.slider.setValue(501)
     wait(lambda: abs(tile.camera.playback.position_s / tile.camera.playback.duration_s - 0.5) < 0.1)
+    advice = "People are too small."
+    wait(lambda: setattr(service.cameras["Hall"], "advice", advice) or tile.picture.advice)
+    assert tile.picture.advice == advice and advice in window.site.details.text()
 
     go_to(window, window.site).edit_button.click()
     dialog = window.findChild(CameraDialog)
@@ -50,11 +56,10 @@ def test_no_click_destroys_a_zone_or_a_camera(qtbot, wait, service, open_window,
     camera = Camera(**UNPLUGGED, zone=ZONE)
     change_settings(home, cameras=[camera])
     run = service.add(camera, saved=True)
-    run.advice = "People are too small."
     window = open_window()
     tile = window.live.tile(camera.name)
     wait(lambda: "Camera 63" in tile.picture.message)
-    assert tile.picture.advice == run.advice and run.advice in window.site.details.text()
+    assert "Camera 63" in window.site.details.text()
 
     tile.start_drawing()
     qtbot.mouseClick(tile.picture, LEFT)

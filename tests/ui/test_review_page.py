@@ -20,7 +20,8 @@ def test_one_key_answers_what_the_service_saw_before(qtbot, wait, service, open_
     answers = page.answers
 
     def press(key):
-        wait(lambda: not answers.is_busy)
+        window.activateWindow()  # With no window manager, a closed dialog keeps the keyboard.
+        wait(lambda: window.isActiveWindow() and not answers.is_busy)
         qtbot.keyClick(page.queue, key)
         wait(lambda: not answers.is_busy)
 

@@ -22,7 +22,7 @@ from tests.helpers import (
     until,
 )
 from tests.live.playing import UNPLUGGED, headless, play
-from tests.ui.driving import all_text, drop, go_to, reply
+from tests.ui.driving import SLOW, all_text, drop, go_to, reply
 from ui.theme import DARK, LIGHT, look
 
 
@@ -124,11 +124,15 @@ def test_a_name_that_another_process_forgets_leaves_every_page(
     assert all_text(window).lower().count("quix") > 20
 
     cli("people", "forget", "Zoë Quix", "--yes")
-    wait(lambda: "quix" not in all_text(window).lower())
+
+    def is_gone():
+        assert not [line for line in all_text(window).splitlines() if "quix" in line.lower()]
+
+    qtbot.waitUntil(is_gone, timeout=SLOW)
     assert not window.review.answers.undo_button.isEnabled()
     for page in window.pages.values():
         go_to(window, page)
-        assert "quix" not in all_text(window).lower()
+        is_gone()
     assert b"quix" not in (gallery.home / "gallery.sqlite").read_bytes().lower()
 
 
