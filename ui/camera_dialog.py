@@ -24,6 +24,7 @@ class CameraDialog(QDialog):
         self._context, self._before = context, camera
         self._accepted = camera  # The last connection that was tested, or that is in use
         self._is_closed = False
+        self._tasks = 0  # That are running. The dialog must outlive them.
         self.fields = {
             "name": field("Front door"),
             "source": field("0, rtsp://camera.local/stream, or a video file"),
@@ -71,7 +72,7 @@ class CameraDialog(QDialog):
         for edit in self.fields.values():
             edit.setText("")
         self.outcome.clear()
-        self.setParent(None)  # A test that is still running holds it until it ends.
+        self._count_tasks(0)
 
     def _browse(self) -> None:
         if path := QFileDialog.getOpenFileName(self, "Video file")[0]:
@@ -100,16 +101,18 @@ class CameraDialog(QDialog):
             self._tell(str(error), BAD)
             return None
 
+    def _count_tasks(self, change: int) -> None:
+        self._tasks += change
+        self.test_button.setEnabled(not self._tasks)
+        self.save_button.setEnabled(not self._tasks)
+        if self._is_closed and not self._tasks:
+            self.deleteLater()
+
     def _start(self, task: Task) -> None:
         """What goes wrong is shown here, where it can be put right."""
-
-        def set_busy(busy: bool) -> None:
-            self.test_button.setDisabled(busy)
-            self.save_button.setDisabled(busy)
-
-        set_busy(True)
+        self._count_tasks(1)
         task.failed.connect(lambda message: self._tell(message, BAD))
-        task.ended.connect(lambda: set_busy(False))
+        task.ended.connect(lambda: self._count_tasks(-1))
         self._context.run(task, quietly=True)
 
     def _test(self, then_save: bool) -> None:

@@ -49,6 +49,7 @@ class EnrolPage(Page):
         super().__init__(context)
         self.offers: list[Offer] = []
         self.task: Task | None = None
+        self._forgettings = 0  # What a task found before the last one is not shown.
         self.setAcceptDrops(True)
         self.walks, self.notes = WalkList(scale=0.85, lines=3), label(tone=DOUBT)
         self.walks.itemChanged.connect(self._update)
@@ -112,10 +113,8 @@ class EnrolPage(Page):
 
     def forget(self) -> None:
         """Any offer may be of them, or named after them."""
-        if self.task:
-            self.task.produced.disconnect()
-            self.task.produced.connect(lambda _: None)
-            self._cancel()
+        self._cancel()
+        self._forgettings += 1
         self._reset()
         self.reload()
 
@@ -164,6 +163,12 @@ class EnrolPage(Page):
         )
 
     def _start(self, task: Task) -> None:
+        forgettings = self._forgettings
+
+        def add(made: tuple[list[Offer], str]) -> None:
+            if forgettings == self._forgettings:
+                self._add(*made)
+
         def ended() -> None:
             if self.task is task:
                 self.task = None
@@ -172,7 +177,7 @@ class EnrolPage(Page):
         self.task = task
         self.progress.setValue(0)
         task.progressed.connect(lambda share: self.progress.setValue(round(100 * share)))
-        task.produced.connect(lambda made: self._add(*made))
+        task.produced.connect(add)
         task.ended.connect(ended)
         self.context.run(task)
         self._update()

@@ -153,8 +153,9 @@ class PersonDetails(QWidget):
 
     def _export(self) -> None:
         assert self.person
-        name = self.person.name
-        if path := QFileDialog.getSaveFileName(self, "Export", "person.zip", "ZIP (*.zip)")[0]:
+        person, name = self.person.id, self.person.name
+        path = QFileDialog.getSaveFileName(self, "Export", "person.zip", "ZIP (*.zip)")[0]
+        if path and person in self._context.roll.names:  # They may have been forgotten meanwhile.
             self._context.change(
                 lambda gallery: export_person(gallery, name, Path(path)),
                 lambda _: self._context.said.emit(f"Exported to {path}.", NEWS),

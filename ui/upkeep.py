@@ -96,6 +96,7 @@ class RecognitionCard(Card):
         def ended() -> None:
             self.task = None
             self._enable()
+            self.consider()
 
         if self.task:
             return

@@ -16,6 +16,7 @@ from gaitwatch.support.errors import UsageError
 from gaitwatch.support.text import clean_name, printable
 
 app = typer.Typer(no_args_is_help=True, help="List, rename, export and forget enrolled people.")
+NOBODY = "Nobody is enrolled. See `gaitwatch enroll --help`."
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -49,7 +50,25 @@ def list_people(json: options.Json = False) -> None:
         )
         say_table(("Name", "Walks", "Expires", "Consent"), rows)
     else:
-        tell("Nobody is enrolled. See `gaitwatch enroll --help`.")
+        tell(NOBODY)
+
+
+@app.command()
+def readiness(json: options.Json = False) -> None:
+    """Show what each person still lacks, and which cameras have filmed them in which direction."""
+    from gaitwatch.site.readiness import report
+
+    with options.open_gallery() as gallery:
+        records = [report(one, gallery.walks.of(one.id)) for one in gallery.people.all()]
+    if not records:
+        tell(NOBODY)
+    for record in records:
+        if json:
+            say_json(record)
+            continue
+        say(f"{record['name']}: {'; '.join(record['needs']) or 'ready'}.")
+        for camera, counts in record["cameras"].items():
+            say(f"  {camera}: {', '.join(f'{count} {way}' for way, count in counts.items())}")
 
 
 @app.command()

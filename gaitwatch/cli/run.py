@@ -15,7 +15,7 @@ from typer import Option
 
 from gaitwatch.cli import options
 from gaitwatch.cli.terminal import described, progress_bar, say, say_json, show_log, tell
-from gaitwatch.support.errors import UsageError, explain
+from gaitwatch.support.errors import UsageError
 from gaitwatch.support.signals import on_stop
 from gaitwatch.support.text import counted, local_time
 
@@ -100,6 +100,7 @@ class _Plan:
 
     recogniser: "Recogniser"
     cameras: list["Camera"]
+    are_given: bool  # Or else they are the saved ones
     scene: str | None
     save_video: Path | None
     blur: bool
@@ -148,16 +149,14 @@ def _run_headless(plan: _Plan, stack: ExitStack) -> bool:
         if has_saved:
             raise
         tell("Gaitwatch is running already. This run stays apart: its walks cannot be reviewed.")
-    except OSError as error:
-        tell(f"No window can attach, and no walk can be reviewed. {explain(error)}")
     if station:
         service = station.service
     else:
-        service = stack.enter_context(closing(Service(plan.recogniser, guest=not has_saved)))
+        service = stack.enter_context(closing(Service(plan.recogniser, guest=True)))
     if not plan.json:
         service.listeners.append(_print_line)
     plan.start(service, sinks)
-    return wait_for(service, lambda: station is not None and station.server.is_in_use)
+    return wait_for(service, lambda: station is not None and station.is_in_use())
 
 
 def _run_window(app: "QApplication", plan: _Plan, stack: ExitStack) -> None:
@@ -175,9 +174,8 @@ def _run_window(app: "QApplication", plan: _Plan, stack: ExitStack) -> None:
             "Add --headless for a file, or stop the running one."
         )
     tell("Attached to the running service. It goes on when this window closes.")
-    for camera in plan.cameras:
-        if not plan.is_saved(camera):
-            attachment.desk.open_camera(camera.anchored(), plan.scene)
+    for camera in plan.cameras if plan.are_given else []:
+        attachment.desk.open_camera(camera.anchored(), plan.scene)
     run_window(app, plan.recogniser, attachment, _print_record if plan.json else None)
 
 
@@ -220,7 +218,7 @@ def run(
         cameras = [one.corrected(rotate=rotate, aspect=aspect, fps=fps) for one in cameras]
         if not cameras and (headless or save_video):
             raise UsageError("No camera is saved. Give --camera 0, a URL or a file.")
-        plan = _Plan(recogniser, cameras, scene, save_video, blur, json)
+        plan = _Plan(recogniser, cameras, bool(camera), scene, save_video, blur, json)
         if app:
             return _run_window(app, plan, stack)
         raise typer.Exit(0 if _run_headless(plan, stack) else 1)

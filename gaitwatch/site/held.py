@@ -67,6 +67,7 @@ class Held:
     outline: Walk  # The walk without its silhouettes,
     packed: bytes = field(repr=False)  # which take a thirtieth of the room like this
     lasting: bool = False
+    is_settled: bool = False  # An answer named it, so it must stay for that to be undone.
     group: int = 0
     ruled_out: set[str] = field(default_factory=set)  # People who were confirmed beside it
 

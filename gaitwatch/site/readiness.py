@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +24,10 @@ def lacking(views: Iterable[float | None]) -> list[str]:
     return [way for way, wanted in WAYS.items() if not wanted & directions]
 
 
-def on_camera(walks: Sequence[StoredWalk], camera: str) -> Counter[str | None]:
+def on_camera(walks: Sequence[StoredWalk], camera: str) -> Counter[str]:
     """How many of the walks this camera filmed, by direction."""
-    return Counter(walk.direction for walk in walks if walk.scene == name_key(camera))
+    filmed = (walk for walk in walks if walk.scene == name_key(camera))
+    return Counter(walk.direction or "in any direction" for walk in filmed)
 
 
 def needs(person: Person, walks: Sequence[StoredWalk]) -> list[str]:
@@ -37,6 +39,12 @@ def needs(person: Person, walks: Sequence[StoredWalk]) -> list[str]:
         f"lacks a walk {', '.join(ways)}": ways,
     }
     return [need for need, applies in found.items() if applies]
+
+
+def report(person: Person, walks: Sequence[StoredWalk]) -> dict[str, Any]:
+    scenes = sorted({walk.scene for walk in walks} - {""})
+    cameras = {scene: dict(on_camera(walks, scene)) for scene in scenes}
+    return {"name": person.name, "needs": needs(person, walks), "cameras": cameras}
 
 
 def odd_ones_out(matcher: Matcher, person: str) -> set[int]:

@@ -56,9 +56,10 @@ class Waiting:
         counts: Counter[object] = Counter()
         kept, surplus = [], []
         for held in sorted(self.walks.values(), key=lambda held: -held.id):
-            kind = (held.person, held.place.camera) if held.person else held.lasting
+            is_routine = held.person and not held.is_settled
+            kind = (held.person, held.place.camera) if is_routine else held.lasting
             counts[kind] += 1
-            most = MOST_NAMED if held.person else MOST_HELD if held.lasting else MOST_BRIEF
+            most = MOST_NAMED if is_routine else MOST_HELD if held.lasting else MOST_BRIEF
             (kept if counts[kind] <= most else surplus).append(held)
         kept.sort(key=lambda held: (held.lasting, held.verdict.status != LIKELY, bool(held.person)))
         return [held.id for held in surplus + kept[MOST_HELD:]]
@@ -114,7 +115,8 @@ class Waiting:
         """Settle the walks that now match, and correct their sightings."""
         recogniser, sightings = self._recogniser, self._recogniser.gallery.sightings
         before, now = (_walks_by_person(m.enrolled) for m in (self._judged_by, matcher))
-        gained = {person for person, _ in now - before}
+        newest = max((walk for _, walk in before), default=0)  # An older one has only come back.
+        gained = {person for person, walk in now if walk > newest}
         lost = {person for person, _ in before - now} - gained
         withdrawn: dict[int, str] = {}
         for held in self.walks.values():
@@ -122,6 +124,7 @@ class Waiting:
             if was and not held.person:
                 withdrawn[held.id] = held.verdict.status
             elif (named := held.verdict.named) and not was:
+                held.is_settled = True
                 with recogniser.gallery.store.writing():
                     sightings.record(held.id, held.place.camera, named.id, round(named.score, 3))
                     walk = recogniser.storable(held.walk(), held.place.scene)

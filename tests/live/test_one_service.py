@@ -152,6 +152,8 @@ def test_the_review_commands_teach_a_camera(recogniser, enrolled):
         review("confirm", group["id"], "walker c")
         [visit] = lines(cli("visits", "--json", "--camera", "dOOR"))
         assert (visit["person"], visit["sightings"], visit["cameras"]) == ("Walker C", 2, ["Door"])
+        ready = lines(cli("people", "readiness", "--json"))[-1]
+        assert ready["cameras"] == {"door": {"left": 1}} and "no consent note" in ready["needs"]
         assert "stopped" in cli("cameras", "learn", "Door", "--stop").stdout
     audit = [(entry.action, entry.subject) for entry in recogniser.gallery.audit()]
     assert {("learning start", "Door"), ("learning stop", "Door")} <= set(audit)

@@ -45,7 +45,7 @@ def test_a_camera_is_tested_saved_played_and_renamed(qtbot, wait, service, open_
     assert tile.picture.advice == advice and advice in window.site.details.text()
 
     go_to(window, window.site).edit_button.click()
-    dialog = window.findChild(CameraDialog)
+    dialog = window.findChildren(CameraDialog)[-1]
     dialog.fields["name"].setText("Porch")
     dialog.save_button.click()
     wait(lambda: [camera.name for camera in window.site.cameras.items] == ["Porch"])
@@ -162,3 +162,14 @@ def test_the_site_page_keeps_the_site(wait, service, open_window, tmp_path):
     alerts.strangers.click()
     alerts.timed.click()
     wait(lambda: settings.alert_strangers and settings.alerts.hours == "22:00-06:00")
+
+
+def test_with_enough_new_walks_it_offers_to_retrain(wait, walkers, open_window):
+    window = open_window()
+    recogniser, card = window.context.recogniser, window.site.recognition
+    for person in sorted(walkers.iterdir()):
+        clips = sorted(person.iterdir())[:4]
+        recogniser.enroll(person.name, [recogniser.walks_in(clip).walks[0] for clip in clips])
+    wait(lambda: "retraining" in window.banner.text.text())
+    window.banner.offer_button.click()
+    wait(lambda: "Right person first" in card.outcome.text() and not card.is_worthwhile)
