@@ -181,8 +181,8 @@ def _filmed(silhouettes: Array, path: Path) -> Path:
         left, body = MARGIN + STEP * number, cv2.resize(silhouette, (width, height)) > 127
         frames[EMPTY_FRAMES + number, MARGIN:-MARGIN, left : left + width] = 255 * body
     with av.open(str(path), "w") as file:
-        stream = file.add_stream("rawvideo", casia_b.SAMPLED_FPS)
-        stream.height, stream.width, stream.pix_fmt = *size, "gray"
+        shape = {"height": size[0], "width": size[1], "pix_fmt": "gray"}
+        stream = file.add_stream("rawvideo", casia_b.SAMPLED_FPS, **shape)
         for frame in frames:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
     return path

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from types import TracebackType
 
 import cv2  # noqa: F401  Importing it sets the variables that start_qt must undo.
@@ -31,7 +32,9 @@ def _stop_instead_of_aborting(
         os._exit(1)  # Qt aborts as soon as this returns.
 
 
+@cache
 def start_qt() -> QApplication:
+    """The process has one application, which the cache keeps alive."""
     if sys.platform == "linux" and not any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     ):
@@ -47,11 +50,11 @@ def start_qt() -> QApplication:
 
 
 def run_window(
-    app: QApplication,
     recogniser: Recogniser,
     attachment: Attachment,
     on_record: RecordSink | None = None,
 ) -> None:
+    app = start_qt()
     window = Window(recogniser, attachment, on_record)
     app.setWindowIcon(window.windowIcon())
 

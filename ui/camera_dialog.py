@@ -1,9 +1,10 @@
 """A camera's keys. It is tried before it is saved."""
 
-from PyQt6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFileDialog, QWidget
+from PyQt6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFileDialog, QLineEdit, QWidget
 
 from gaitwatch.site.cameras import Camera
 from gaitwatch.site.health import OK, Finding, try_camera
+from gaitwatch.sources.address import is_stream, shown
 from gaitwatch.support.errors import GaitwatchError, explain
 from gaitwatch.support.text import numbered
 from gaitwatch.support.toml import validated
@@ -43,9 +44,14 @@ class CameraDialog(QDialog):
         self.test_button = button("Test", lambda: self._test(then_save=False))
         self.save_button = button("Save", self._save, primary=True)
         self.save_button.setDefault(True)
+        self.reveal_button = button("Show", self._reveal)
+        self.reveal_button.hide()
         lines = form(
             ("Name", self.fields["name"]),
-            ("Source", row(self.fields["source"], button("File…", self._browse))),
+            (
+                "Source",
+                row(self.fields["source"], self.reveal_button, button("File…", self._browse)),
+            ),
             ("User", self.fields["username"]),
             ("Password", self.fields["password"]),
             ("Certificate", self.fields["certificate"]),
@@ -66,6 +72,13 @@ class CameraDialog(QDialog):
             edit.setText(getattr(camera, key) or "")
         self.rotate.setCurrentIndex(self.rotate.findData(camera.rotate))
         self.fps.setValue(camera.fps or 0)
+        if is_stream(camera.source) and shown(camera.source) != camera.source:
+            self.fields["source"].setEchoMode(QLineEdit.EchoMode.Password)  # It may hold one.
+            self.reveal_button.show()
+
+    def _reveal(self) -> None:
+        self.fields["source"].setEchoMode(QLineEdit.EchoMode.Normal)
+        self.reveal_button.hide()
 
     def _let_go(self) -> None:
         self._is_closed = True

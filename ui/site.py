@@ -33,7 +33,7 @@ class Health:
 
     @property
     def summary(self) -> str:
-        parts = [f"knows {self.known} of {counted(self.enrolled, 'person', 'people')}"]
+        parts = [f"has walks of {self.known} of {counted(self.enrolled, 'person', 'people')}"]
         if self.tracks:
             parts.append(
                 f"{self.tracks[USABLE]:,} of {counted(self.tracks.total(), 'track')} gave a walk"

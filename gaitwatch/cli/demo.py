@@ -97,7 +97,7 @@ def demo(
             with closing(Attachment(recogniser)) as attachment:
                 assert attachment.service  # Nobody else knows of this home.
                 start(attachment.service)
-                return run_window(app, recogniser, attachment)
+                return run_window(recogniser, attachment)
         with closing(Service(recogniser)) as service:
             start(service)
             wait_for(service)

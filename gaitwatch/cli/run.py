@@ -20,8 +20,6 @@ from gaitwatch.support.signals import on_stop
 from gaitwatch.support.text import counted, local_time
 
 if TYPE_CHECKING:
-    from PyQt6.QtWidgets import QApplication
-
     from gaitwatch.live.camera_run import CameraRun, FrameSink
     from gaitwatch.live.events import Event
     from gaitwatch.live.service import Service
@@ -159,7 +157,7 @@ def _run_headless(plan: _Plan, stack: ExitStack) -> bool:
     return wait_for(service, lambda: station is not None and station.is_in_use())
 
 
-def _run_window(app: "QApplication", plan: _Plan, stack: ExitStack) -> None:
+def _run_window(plan: _Plan, stack: ExitStack) -> None:
     from gaitwatch.live.attachment import Attachment
     from ui.app import run_window
 
@@ -167,7 +165,7 @@ def _run_window(app: "QApplication", plan: _Plan, stack: ExitStack) -> None:
     attachment = stack.enter_context(closing(Attachment(plan.recogniser)))
     if attachment.service:
         plan.start(attachment.service, sinks)
-        return run_window(app, plan.recogniser, attachment)
+        return run_window(plan.recogniser, attachment)
     if plan.save_video:
         raise UsageError(
             "Gaitwatch is running already, and a window on it cannot save video. "
@@ -176,7 +174,7 @@ def _run_window(app: "QApplication", plan: _Plan, stack: ExitStack) -> None:
     tell("Attached to the running service. It goes on when this window closes.")
     for camera in plan.cameras if plan.are_given else []:
         attachment.desk.open_camera(camera.anchored(), plan.scene)
-    run_window(app, plan.recogniser, attachment, _print_record if plan.json else None)
+    run_window(plan.recogniser, attachment, _print_record if plan.json else None)
 
 
 def run(
@@ -206,11 +204,10 @@ def run(
     yolo: options.Yolo = None,
 ) -> None:
     """Watch cameras, streams or files, and name the enrolled people who walk by."""
-    app = None
     if not headless:
         from ui.app import start_qt
 
-        app = start_qt()
+        start_qt()
     show_log()
     with ExitStack() as stack:
         recogniser = stack.enter_context(options.open_recogniser(segmenter, device, yolo))
@@ -219,6 +216,6 @@ def run(
         if not cameras and (headless or save_video):
             raise UsageError("No camera is saved. Give --camera 0, a URL or a file.")
         plan = _Plan(recogniser, cameras, bool(camera), scene, save_video, blur, json)
-        if app:
-            return _run_window(app, plan, stack)
+        if not headless:
+            return _run_window(plan, stack)
         raise typer.Exit(0 if _run_headless(plan, stack) else 1)

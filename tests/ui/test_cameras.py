@@ -173,3 +173,13 @@ def test_with_enough_new_walks_it_offers_to_retrain(wait, walkers, open_window):
     wait(lambda: "retraining" in window.banner.text.text())
     window.banner.offer_button.click()
     wait(lambda: "Right person first" in card.outcome.text() and not card.is_worthwhile)
+
+
+def test_a_password_in_an_address_is_hidden_until_it_is_asked_for(enrolled, open_window):
+    change_settings(enrolled, cameras=[{"name": "Hall", "source": "rtsp://me:secret@127.0.0.1/a"}])
+    window = open_window()
+    window.cameras.edit("Hall")
+    dialog = window.findChild(CameraDialog)
+    assert "secret" not in dialog.fields["source"].displayText()
+    dialog.reveal_button.click()
+    assert "secret" in dialog.fields["source"].displayText()
