@@ -18,7 +18,7 @@ from ui.widgets import STRETCH, Card, button, caption, column, label, note, pane
 from ui.words import clock, direction_name, listed, when
 
 QUEUE_WIDTH = 250  # Pixels
-SHOWN_CANDIDATES = 3
+SHOWN_CANDIDATES, PORTRAIT = 3, QSize(36, 60)
 LONGEST_CAPTION = 16  # Characters of a name on a button
 HOW_IT_FILLS = (
     "Walks that look like an enrolled person wait here for a day, and others for two minutes. "
@@ -48,9 +48,12 @@ class ReviewPage(Page):
         self.answers = Answers(context, partial(self.walks.keys_that_are, CHECKED))
         self.answers.answered.connect(self._move_on)
         self.candidates = [button("", partial(self._pick, n)) for n in range(SHOWN_CANDIDATES)]
+        evenly = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        evenly.setRetainSizeWhenHidden(True)
         for number, candidate in enumerate(self.candidates, 1):
-            candidate.setIconSize(QSize(36, 60))
-            candidate.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            candidate.setIconSize(PORTRAIT)
+            candidate.setMinimumHeight(PORTRAIT.height() + 14)  # So the answers never move.
+            candidate.setSizePolicy(evenly)
             self.answers.on_key(str(number), candidate.click)
         self.enrol_button = button("Enrol as new… (E)", self._enrol)
         self.answers.on_key("E", self.enrol_button.click)
@@ -120,6 +123,7 @@ class ReviewPage(Page):
         candidates = group.candidates if group else []
         for number, shown in enumerate(self.candidates):
             shown.setEnabled(number < len(candidates))
+            shown.setVisible(number < len(candidates))
             shown.setText("")
             shown.setIcon(QIcon())
         for number, (shown, one) in enumerate(zip(self.candidates, candidates, strict=False), 1):
