@@ -7,7 +7,7 @@ from dataclasses import replace
 from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.gallery.labels import gives_away
 from gaitwatch.matching.matcher import Matcher
-from gaitwatch.matching.verdict import LIKELY, NAMED, Verdict
+from gaitwatch.matching.verdict import LIKELY, NAMED, Candidate, Verdict
 from gaitwatch.site.held import Group, Held, group_for, groups_of
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.support.text import name_key
@@ -78,7 +78,7 @@ class Waiting:
         for held in walks:
             sighting, resembled = logged.get(held.id), _resembled(held)
             is_logged = sighting is not None and sighting.time == held.time
-            if not sighting or not is_logged or (resembled and resembled not in people):
+            if not (sighting and is_logged) or (resembled and resembled not in people):
                 self.remove([held.id])
                 continue
             held.verdict = held.verdict.among(people)
@@ -111,26 +111,34 @@ class Waiting:
             return replace(verdict, status=LIKELY)
         return verdict
 
+    def _log_name(self, held: Held, named: Candidate) -> None:
+        gallery = self._recogniser.gallery
+        walk = self._recogniser.storable(held.walk(), held.place.scene)
+        with gallery.store.writing():
+            gallery.sightings.record(held.id, held.place.camera, named.id, round(named.score, 3))
+            gallery.sightings.keep_silhouettes(held.id, named.id, walk)
+
     def _judge_anew(self, matcher: Matcher) -> None:
-        """Settle the walks that now match, and correct their sightings."""
-        recogniser, sightings = self._recogniser, self._recogniser.gallery.sightings
+        """Settle the walks that now match. The log changes first, so a failure is tried again."""
         before, now = (_walks_by_person(m.enrolled) for m in (self._judged_by, matcher))
         newest = max((walk for _, walk in before), default=0)  # An older one has only come back.
         gained = {person for person, walk in now if walk > newest}
         lost = {person for person, _ in before - now} - gained
-        withdrawn: dict[int, str] = {}
+        withdrawn: dict[Held, Verdict] = {}
         for held in self.walks.values():
-            was, held.verdict = held.person, self._revised(held, matcher, gained, lost)
-            if was and not held.person:
-                withdrawn[held.id] = held.verdict.status
-            elif (named := held.verdict.named) and not was:
+            verdict = self._revised(held, matcher, gained, lost)
+            if held.person and not verdict.named:
+                withdrawn[held] = verdict
+                continue
+            if verdict.named and not held.person:
+                self._log_name(held, verdict.named)
                 held.is_settled = True
-                with recogniser.gallery.store.writing():
-                    sightings.record(held.id, held.place.camera, named.id, round(named.score, 3))
-                    walk = recogniser.storable(held.walk(), held.place.scene)
-                    sightings.keep_silhouettes(held.id, named.id, walk)
+            held.verdict = verdict
         if withdrawn:
-            sightings.withdraw(withdrawn)
+            statuses = {held.id: verdict.status for held, verdict in withdrawn.items()}
+            self._recogniser.gallery.sightings.withdraw(statuses)
+        for held, verdict in withdrawn.items():
+            held.verdict = verdict
 
     def forget_files_spelling(self, name: str) -> None:
         for held in self.walks.values():
