@@ -29,6 +29,7 @@ from gaitwatch.support.errors import GaitwatchError
 
 ROUND = 10  # Passes between the operator's looks at the queue
 CASIA_ENROLLED, CASIA_SIDE = 20, 90
+CASIA_ROWS = 240  # Of its cameras' pictures
 CASIA_ENROLMENT = ("nm-01", "nm-02")  # All cameras filmed each walk, so these never pass again.
 CASIA_PASSES = ("nm-03", "nm-04", "nm-05", "nm-06", "bg-01", "bg-02", "cl-01", "cl-02")
 KTH_ENROLLED, KTH_CAMERAS = 8, ("d2", "d3", "d4")
@@ -175,11 +176,11 @@ def play_site(
 def _filmed(silhouettes: Array, path: Path) -> Path:
     """A video in which the silhouettes cross an empty picture, for the motion segmenter."""
     height, width = (ZOOM * side for side in silhouettes.shape[1:])
-    size = (height + 2 * MARGIN, width + 2 * MARGIN + STEP * len(silhouettes))
+    size = (CASIA_ROWS, width + 2 * MARGIN + STEP * len(silhouettes))
     frames = np.zeros((EMPTY_FRAMES + len(silhouettes), *size), np.uint8)
     for number, silhouette in enumerate(silhouettes):
         left, body = MARGIN + STEP * number, cv2.resize(silhouette, (width, height)) > 127
-        frames[EMPTY_FRAMES + number, MARGIN:-MARGIN, left : left + width] = 255 * body
+        frames[EMPTY_FRAMES + number, -MARGIN - height : -MARGIN, left : left + width] = 255 * body
     with av.open(str(path), "w") as file:
         shape = {"height": size[0], "width": size[1], "pix_fmt": "gray"}
         stream = file.add_stream("rawvideo", casia_b.SAMPLED_FPS, **shape)

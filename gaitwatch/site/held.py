@@ -125,6 +125,10 @@ class Group:
         return self.walks[0].id
 
     @property
+    def frames(self) -> int:
+        return sum(held.embedding.frames for held in self.walks)
+
+    @property
     def status(self) -> Status:
         return min((held.verdict.status for held in self.walks), key=BY_NEED.index)
 

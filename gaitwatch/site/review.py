@@ -93,10 +93,10 @@ class Review:
             yield self._waiting.walks
 
     def groups(self) -> list[Group]:
-        """Those that most need an answer come first, and of those the largest and newest."""
+        """Those that most need an answer come first, and of those the ones that teach most."""
         with self._updated():
             groups = self._waiting.groups()
-        return sorted(groups, key=lambda g: (BY_NEED.index(g.status), -len(g.walks), -g.id))
+        return sorted(groups, key=lambda g: (BY_NEED.index(g.status), -g.frames, -g.id))
 
     def group(self, walk: int) -> Group:
         for group in self.groups():
