@@ -3,7 +3,7 @@
 from PyQt6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFileDialog, QLineEdit, QWidget
 
 from gaitwatch.site.cameras import Camera
-from gaitwatch.site.health import OK, Finding, try_camera
+from gaitwatch.site.health import PROBLEM, Finding, try_camera
 from gaitwatch.sources.address import is_stream, shown
 from gaitwatch.support.errors import GaitwatchError, explain
 from gaitwatch.support.text import numbered
@@ -136,14 +136,15 @@ class CameraDialog(QDialog):
             try:
                 task.produced.emit(try_camera(camera))
             except (GaitwatchError, OSError) as error:
-                task.produced.emit(("", explain(error)))
+                task.produced.emit((PROBLEM, explain(error)))
 
         def tested(finding: Finding) -> None:
             level, text = finding
+            works = level != PROBLEM
             self._accepted = camera
-            self._tell(f"It works: {text}" if level == OK else text, GOOD if level == OK else BAD)
-            self.save_button.setText("Save" if level == OK else "Save anyway")
-            if level == OK and then_save and not self._is_closed:
+            self._tell(f"It works: {text}" if works else text, GOOD if works else BAD)
+            self.save_button.setText("Save" if works else "Save anyway")
+            if works and then_save and not self._is_closed:
                 self._store(camera)
 
         self._tell("Trying the camera…", PLAIN)

@@ -151,16 +151,16 @@ class EnrolPage(Page):
 
     def _offer_footage(self, footage: list[Footage]) -> None:
         """What was ticked before may be someone else's, so it is unticked."""
-        recogniser = self.context.recogniser
+        flaws = sorted({one.flaw for one in footage} - {""})
+        remark = f"A walk is too poor to enrol: {listed(flaws)}." if flaws else ""
+
+        def judge(task: Task) -> None:
+            offers = [offer_of(self.context.recogniser, one) for one in footage if not one.flaw]
+            task.produced.emit((offers, remark))
+
         for item in self.walks.entries():
             item.setCheckState(UNCHECKED)
-        self._start(
-            Task(
-                lambda task: task.produced.emit(
-                    ([offer_of(recogniser, one) for one in footage], "")
-                )
-            )
-        )
+        self._start(Task(judge))
 
     def _start(self, task: Task) -> None:
         forgettings = self._forgettings

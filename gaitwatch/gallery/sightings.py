@@ -152,6 +152,10 @@ class Sightings:
         with self._store.writing() as db:
             db.conn.executemany(sql, [(camera, *item) for item in outcomes.items()])
 
+    def restart_counts(self, camera: str) -> None:
+        """For a camera that has been put right, which its old tracks would go on blaming."""
+        self._store.change("DELETE FROM track_outcomes WHERE camera = ?", [camera])
+
     def track_outcomes(self) -> dict[str, Counter[str]]:
         report: dict[str, Counter[str]] = {}
         for camera, outcome, tracks in self._store.rows("SELECT * FROM track_outcomes ORDER BY 1"):

@@ -16,6 +16,7 @@ from gaitwatch.site.review import Answered
 from gaitwatch.sources.feeds import ENDED, FileFeed
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.text import numbered
+from gaitwatch.walks.walk import Walk
 
 MOST_RECORDS = 1000  # Held for a client that has stopped fetching them
 
@@ -31,6 +32,22 @@ def _footage_of(held: Held) -> Footage:
         strip=held.film.strip,
         frames=held.film.frames,
         still=held.film.still,
+        flaw=held.verdict.cause,
+    )
+
+
+def _footage_in_progress(walk: Walk, run: CameraRun) -> Footage:
+    return Footage(
+        sighting=None,
+        camera=run.camera.name,
+        scene=run.scene,
+        segmenter=walk.segmenter,
+        times=walk.times,
+        silhouettes=pack(walk.silhouettes),
+        strip=b"",
+        frames=0,
+        still=None,
+        flaw=walk.flaw,
     )
 
 
@@ -100,8 +117,7 @@ class Desk:
         found = list(map(_footage_of, ended))
         for walk in going:
             if walk.is_long_enough and all(one.outline.start != walk.start for one in ended):
-                about = (camera.camera.name, camera.scene, walk.segmenter, walk.times)
-                found.append(Footage(None, *about, pack(walk.silhouettes), b"", 0, None))
+                found.append(_footage_in_progress(walk, camera))
         if not found:
             raise GaitwatchError("That person gave no walk that is still held.")
         return found

@@ -42,6 +42,7 @@ def save_camera(service: Service, old: str | None, camera: Camera) -> None:
         others = (cameras.keys() | service.cameras.keys()) - {old}
         if name_key(camera.name) in map(name_key, others):
             raise GaitwatchError(f"There is a camera called {camera.name} already.")
+        before = cameras.get(old or camera.name)
         cameras[old or camera.name] = camera
         changes: dict[str, object] = {"cameras": list(cameras.values())}
         if old and name_key(old) in map(name_key, settings.alerts.cameras):
@@ -51,6 +52,8 @@ def save_camera(service: Service, old: str | None, camera: Camera) -> None:
             changes["alerts"] = settings.alerts.model_copy(update={"cameras": chosen})
         service.recogniser.settings.alerts = change_settings(home, **changes).alerts
         _apply(service, old, camera)
+        if before and before.anchored().described() != camera.described():
+            service.recogniser.gallery.sightings.restart_counts(camera.name)
 
 
 def remove_camera(service: Service, name: str) -> None:

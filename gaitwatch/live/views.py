@@ -122,6 +122,7 @@ class Footage:
     strip: bytes  # A JPEG of `frames` colour pictures, or nothing
     frames: int
     still: bytes | None
+    flaw: str  # Why it is too poor to enrol, if it is
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,9 @@ def test_a_rename_takes_the_log_the_walks_and_the_queue_along(recogniser, enroll
             desk.save_camera("Door", door.corrected(name="YARD"))
         desk.save_camera("Door", door.corrected(name="Porch"))
         assert [group.camera for group in desk.groups()] == ["Porch"]
+        assert "Porch" in gallery.sightings.track_outcomes()
+        desk.save_camera("Porch", door.corrected(name="Porch", rotate=90))
+        assert not gallery.sightings.track_outcomes()
         assert {camera.name for camera in desk.status().cameras} == {"Porch", "Yard"}
     saved = load_settings(enrolled)
     assert [camera.name for camera in saved.cameras] == ["Porch", "Yard"]
