@@ -16,6 +16,7 @@ from gaitwatch.support.errors import UsageError
 from gaitwatch.support.text import clean_name, printable
 
 app = typer.Typer(no_args_is_help=True, help="List, rename, export and forget enrolled people.")
+NOBODY = "Nobody is enrolled. See `gaitwatch enroll --help`."
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -39,12 +40,35 @@ def list_people(json: options.Json = False) -> None:
             say_json(person.record())
     elif people:
         rows = (
-            (p.name, p.walks, f"{p.expires or ''}{' (expired)' * p.expired}", p.consent)
+            (
+                p.name,
+                p.walks,
+                f"{p.expires or ''}{' (expired)' * p.expired}",
+                p.consent or "(no note)",
+            )
             for p in people
         )
         say_table(("Name", "Walks", "Expires", "Consent"), rows)
     else:
-        tell("Nobody is enrolled. See `gaitwatch enroll --help`.")
+        tell(NOBODY)
+
+
+@app.command()
+def readiness(json: options.Json = False) -> None:
+    """Show what each person still lacks, and which cameras have filmed them in which direction."""
+    from gaitwatch.site.readiness import report
+
+    with options.open_gallery() as gallery:
+        records = [report(one, gallery.walks.of(one.id)) for one in gallery.people.all()]
+    if not records:
+        tell(NOBODY)
+    for record in records:
+        if json:
+            say_json(record)
+            continue
+        say(f"{record['name']}: {'; '.join(record['needs']) or 'ready'}.")
+        for camera, counts in record["cameras"].items():
+            say(f"  {camera}: {', '.join(f'{count} {way}' for way, count in counts.items())}")
 
 
 @app.command()
@@ -65,13 +89,17 @@ def consent(
     never_expires: Annotated[
         bool, Option("--never-expires", help="Remove the expiry date.")
     ] = False,
+    pictures: Annotated[
+        bool | None, Option(help="Whether they agree to a small picture with each stored walk.")
+    ] = None,
 ) -> None:
-    """Change a person's consent note or expiry date."""
-    if (expires and never_expires) or (note is None and not expires and not never_expires):
-        raise UsageError("Give --note, or one of --expires and --never-expires.")
-    changes: dict[str, object] = {} if note is None else {"consent": note}
+    """Change a person's consent note, expiry date or consent to pictures."""
+    given: dict[str, object] = {"consent": note, "pictures": pictures}
+    changes = {key: value for key, value in given.items() if value is not None}
     if expires or never_expires:
         changes["expires"] = expires.date() if expires else None
+    if (expires and never_expires) or not changes:
+        raise UsageError("Give --note, --pictures, or one of --expires and --never-expires.")
     with options.open_gallery() as gallery:
         gallery.people.edit(name, **changes)
     say("Saved.")
@@ -92,6 +120,8 @@ def export(name: str, out: Annotated[Path, Argument(help="The ZIP file to write.
 @app.command()
 def forget(name: str, yes: options.Yes = False) -> None:
     """Erase a person, their walks and their sightings for good."""
+    from gaitwatch.site import forgetting
+
     with options.open_gallery() as gallery:
         confirm(gallery.forgetting_question(name), yes)
-        say(f"Forgot {gallery.people.get(name).name}. {gallery.forget(name)}")
+        say(f"Forgot {gallery.people.get(name).name}. {forgetting.forget(gallery, name)}")
