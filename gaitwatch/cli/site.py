@@ -26,7 +26,7 @@ def _teach_scene(recogniser: "Recogniser", scene: str, clips: list[Source]) -> b
 
     with closing(read_clips(recogniser, clips)) as reading:
         found = list(reading)
-    walks = [walk for clip in found if clip for walk in clip.walks]
+    walks = [walk for clip in found if clip for walk in clip.walks if not walk.fault]
     offsets = recogniser.scene_learner.teach(scene, walks, recogniser.matcher)
     say(f"Learnt the scene {scene} from {counted(len(walks), 'walk')}.")
     for offset in offsets:

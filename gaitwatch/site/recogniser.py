@@ -1,6 +1,7 @@
 """The gallery, the model and the segmenter together: what enrols and identifies."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import date
@@ -24,6 +25,7 @@ from gaitwatch.sources.source import Source
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.progress import Progress, unwatched
 from gaitwatch.support.text import clean_name, name_key
+from gaitwatch.tracking.reasons import no_walk
 from gaitwatch.walks.walk import Walk
 
 
@@ -131,6 +133,9 @@ class Recogniser:
         name = clean_name(name)
         if not walks:
             raise GaitwatchError("Choose at least one walk to enrol.")
+        for walk, _ in walks:
+            if fault := walk.fault:
+                raise no_walk(name, Counter([fault]))
         gallery, model = self.gallery, self.model
         embeddings = [walk.embedding(model) for walk, _ in walks]
         with gallery.store.writing():
