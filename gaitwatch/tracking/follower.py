@@ -71,6 +71,7 @@ def _hidden_and_crossing(boxes: Array) -> tuple[Array, Array]:
 
 
 def _legs_behind_bar(track: Track, box: Array, frame: Frame, picture: Box) -> bool:
+    """It must see every frame, since it notes on the track when the legs reach the bar."""
     if picture[3] == frame.size[1]:
         return False
     room = (picture[3] - box[3]) / (box[3] - box[1])
@@ -137,7 +138,7 @@ class Follower:
         rows = zip(tracks, boxes, *_hidden_and_crossing(boxes), strict=True)
         picture = picture_box(frame.image)
         for track, box, hidden, crossing in rows:
-            cut_off = touches_border(box, picture) or _legs_behind_bar(track, box, frame, picture)
+            cut_off = _legs_behind_bar(track, box, frame, picture) or touches_border(box, picture)
             reason = _unusable(box, cut_off, hidden or crossing)
             detected = track.seen_at == time
             if not detected and (not track.is_proven or reason is Reason.CUT_OFF):
