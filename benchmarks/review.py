@@ -6,6 +6,7 @@
 import argparse
 import json
 import random
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -145,7 +146,7 @@ def _enrol(recogniser: Recogniser, person: str, clips: Sequence[Path]) -> None:
         try:
             recogniser.enroll(person, recogniser.walks_in(clip).walks)
         except GaitwatchError as error:
-            print(f"Not enrolled: {error}")
+            print(f"Not enrolled: {error}", file=sys.stderr)
 
 
 def play_site(

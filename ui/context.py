@@ -52,7 +52,7 @@ class Context(QObject):
         self.queue = Queue()
         self.learning = self.gallery.learning.cameras()
         self.following = Following(recogniser, attachment, on_record)
-        self.following.state.connect(self._take_state)
+        self.following.state.connect(self._while_open(self._take_state))
         self.tasks: set[Task] = set()
         self._version, self._revision = self.gallery.store.version(), self.gallery.store.revision()
         self._logged_cameras = self.gallery.sightings.cameras()
@@ -63,6 +63,10 @@ class Context(QObject):
     def start(self) -> None:
         self._timer.start(POLL_MS)
         self.following.start()
+
+    def _while_open(self, slot: Callable[..., object]) -> Callable[..., object]:
+        """A thread's signal may arrive after the window has closed its gallery."""
+        return lambda *values: slot(*values) if self._timer.isActive() else None
 
     @property
     def cameras(self) -> list[CameraView]:
@@ -106,8 +110,6 @@ class Context(QObject):
 
     def poll(self) -> None:
         """Take up what any process has written."""
-        if not self._timer.isActive():  # A task has ended since the window closed.
-            return
         self.reload_settings()
         version = self.gallery.store.version()
         if version is None:
@@ -143,11 +145,11 @@ class Context(QObject):
         self, work: Callable[[], Any], then: Then | None, ended: Callable[[], object] | None = None
     ) -> None:
         task = Task(lambda task: task.produced.emit(work()))
-        task.produced.connect(lambda _: self.poll())
+        task.produced.connect(self._while_open(lambda _: self.poll()))
         if then:
-            task.produced.connect(then)
+            task.produced.connect(self._while_open(then))
         if ended:
-            task.ended.connect(ended)
+            task.ended.connect(self._while_open(ended))
         self.run(task)
 
     def read(

@@ -149,6 +149,8 @@ class WalkList(QListWidget):
         self._draw()
 
     def _draw(self) -> None:
+        if not self.isVisible():
+            return
         self.blockSignals(True)  # A new picture is no change to the item.
         for item, film_of_item in zip(self.entries(), self._films, strict=True):
             if self.visualItemRect(item).intersects(self.rect()) and (film := film_of_item()):
