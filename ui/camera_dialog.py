@@ -5,7 +5,8 @@ from PyQt6.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QFileDialog, QLi
 from gaitwatch.site.cameras import Camera
 from gaitwatch.site.health import PROBLEM, Finding, try_camera
 from gaitwatch.sources.address import is_stream, shown
-from gaitwatch.support.errors import GaitwatchError, explain
+from gaitwatch.sources.devices import ask_permission
+from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.text import numbered
 from gaitwatch.support.toml import validated
 from ui.context import Context
@@ -132,12 +133,6 @@ class CameraDialog(QDialog):
         if not (camera := self._camera()):
             return
 
-        def attempt(task: Task) -> None:
-            try:
-                task.produced.emit(try_camera(camera))
-            except (GaitwatchError, OSError) as error:
-                task.produced.emit((PROBLEM, explain(error)))
-
         def tested(finding: Finding) -> None:
             level, text = finding
             works = level != PROBLEM
@@ -148,7 +143,8 @@ class CameraDialog(QDialog):
                 self._store(camera)
 
         self._tell("Trying the camera…", PLAIN)
-        task = Task(attempt)
+        ask_permission(camera.described())
+        task = Task(lambda task: task.produced.emit(try_camera(camera)))
         task.produced.connect(tested)
         self._start(task)
 

@@ -143,6 +143,7 @@ class EnrolPage(Page):
                 try:
                     task.progress(done / len(clips))
                     found = recogniser.walks_in(clip, progress=partial(advance, task, done))
+                    found = found.fit_to_enrol()
                     task.produced.emit((offers_in(recogniser, found), found.warning))
                 except GaitwatchError as error:
                     task.produced.emit(([], str(error)))

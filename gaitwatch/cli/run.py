@@ -30,18 +30,12 @@ LOOK_UP_S = 0.1  # How often a headless run sees whether it is over
 
 
 def _cameras(sources: list[str], saved: list["Camera"]) -> list["Camera"]:
-    """A source that is a saved camera's name or source is that camera, with its zone and scene."""
-    from gaitwatch.site.cameras import Camera
+    """Those that are given, or else the saved ones."""
+    from gaitwatch.site.cameras import camera_for
 
     chosen: list[Camera] = []
     for source in dict.fromkeys(sources):
-        if not source.strip():
-            raise UsageError("--camera is empty. Give a number, a URL or a file.")
-        new = Camera.unnamed(source, [c.name for c in saved + chosen])
-        known = (
-            c for c in saved if source == c.name or new.anchored().source == c.anchored().source
-        )
-        if (camera := next(known, new)) not in chosen:
+        if (camera := camera_for(source, saved, [c.name for c in chosen])) not in chosen:
             chosen.append(camera)
     return chosen or saved
 
@@ -135,11 +129,11 @@ def _run_headless(plan: _Plan, stack: ExitStack) -> bool:
     from gaitwatch.live.address import TakenError
     from gaitwatch.live.service import Service
     from gaitwatch.live.station import hosted
-    from gaitwatch.sources.address import device_index, is_stream
+    from gaitwatch.sources.address import is_device, is_stream
 
     sinks, station = plan.sinks(stack), None
     has_saved = any(map(plan.is_saved, plan.cameras))
-    has_live = any(is_stream(c.source) or device_index(c.source) is not None for c in plan.cameras)
+    has_live = any(is_stream(c.source) or is_device(c.source) for c in plan.cameras)
     try:
         if has_saved or has_live:
             station = stack.enter_context(hosted(plan.recogniser))

@@ -54,7 +54,8 @@ class Waiting:
     def _surplus(self) -> list[int]:
         """Past each bound, the oldest go. Past the last, so do those that least need an answer."""
         counts: Counter[object] = Counter()
-        kept, surplus = [], []
+        kept: list[Held] = []
+        surplus: list[Held] = []
         for held in sorted(self.walks.values(), key=lambda held: -held.id):
             is_routine = held.person and not held.is_settled
             kind = (held.person, held.place.camera) if is_routine else held.lasting
