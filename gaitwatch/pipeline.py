@@ -29,12 +29,10 @@ class Step:
 class Pipeline:
     """One source's. `matcher` gives the gallery as it is at each frame."""
 
-    def __init__(
-        self, source: str, scene: str, segmenter: Segmenter, matcher: Callable[[], Matcher]
-    ) -> None:
+    def __init__(self, source: str, segmenter: Segmenter, matcher: Callable[[], Matcher]) -> None:
         self.follower = Follower(segmenter)
         self.collector = Collector(segmenter.name)
-        self._naming = Naming(source, scene)
+        self._naming = Naming(source)
         self._matcher = matcher
 
     def _judge(self, followed: Followed | None) -> Step:

@@ -263,4 +263,5 @@ class EnrolPage(Page):
                 context.change(store, done)
 
         self.enrol_button.setEnabled(False)
-        context.read(lambda _: resembled(context.recogniser, name, ticked), ask, self._update)
+        walks = [one.walk for one in ticked]
+        context.read(lambda _: resembled(context.recogniser, name, walks), ask, self._update)

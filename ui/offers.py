@@ -65,7 +65,7 @@ def offers_in(recogniser: Recogniser, found: ClipWalks) -> list[Offer]:
 def offer_of(recogniser: Recogniser, footage: Footage) -> Offer:
     walk = Walk(0, footage.times, list(unpack(footage.silhouettes)), footage.segmenter)
     recogniser.refresh()
-    named = recogniser.judge(walk, footage.scene).named
+    named = recogniser.judge(walk).named
     return Offer(
         walk=walk,
         origin=footage.camera,

@@ -26,7 +26,7 @@ Clips = Annotated[
 
 
 def read_clips(
-    recogniser: "Recogniser", clips: Sequence[Source], scene: str = ""
+    recogniser: "Recogniser", clips: Sequence[Source]
 ) -> Generator["ClipWalks | None", None, None]:
     """Each clip's walks, in order; None for a clip that cannot be used, once the user is told why.
 
@@ -46,7 +46,7 @@ def read_clips(
                 raise Cancelled
             shares[index] = share
 
-        return recogniser.walks_in(clips[index], advance, scene)
+        return recogniser.walks_in(clips[index], advance)
 
     with ThreadPoolExecutor(workers) as pool, progress_bar("Finding walks") as progress:
         try:
@@ -88,7 +88,7 @@ def identify(
         if not recogniser.gallery.people.count():
             tell("Nobody is enrolled, so everyone is a stranger. See `gaitwatch enroll --help`.")
         note_unlearnt(recogniser, scene)
-        with closing(read_clips(recogniser, sources, scene)) as all_clips:
+        with closing(read_clips(recogniser, sources)) as all_clips:
             for found in all_clips:
                 failed |= found is None
                 for result in found.results if found else []:

@@ -94,7 +94,7 @@ class _Enrolling:
             alone = sole_walker(self.recogniser, found)
             tracks = found.tracks if alone else self._ask_for_tracks(found)
         walks = walks_on(found, tracks)
-        alike = {} if self.anyway else lookalikes(self.recogniser, name, walks, self.scene)
+        alike = {} if self.anyway else lookalikes(self.recogniser, name, walks)
         return [
             walk
             for walk in walks
@@ -102,10 +102,14 @@ class _Enrolling:
         ]
 
     def _store(self, name: str, walks: list["Walk"]) -> None:
+        from gaitwatch.site.readiness import lacking
+
         new = self.recogniser.enroll(name, walks, self.scene, self.consent, self.expires)
         person = self.recogniser.gallery.people.get(name)
         repeated = f", {len(walks) - new} already stored" if new < len(walks) else ""
         say(f"Enrolled {person.name}: {counted(new, 'new walk')}{repeated}, {person.walks} in all.")
+        if ways := lacking(walk.view for walk in self.recogniser.gallery.walks.of(person.id)):
+            tell(f"{person.name} still lacks a walk {', '.join(ways)}.")
         if person.expired:
             tell(
                 f"{person.name} has expired and is not recognised. "
@@ -196,7 +200,7 @@ def enroll(
     asks = name is not None and sys.stdin.isatty() and sys.stderr.isatty()
     with (
         options.open_recogniser(segmenter, device, yolo) as recogniser,
-        closing(read_clips(recogniser, every_clip, scene)) as all_clips,
+        closing(read_clips(recogniser, every_clip)) as all_clips,
     ):
         enrolling = _Enrolling(
             recogniser,

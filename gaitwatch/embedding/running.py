@@ -30,6 +30,7 @@ class RunningEmbedding:
         self._halves: list[Encoded | None] = [None, None]  # The even pieces, and the odd ones
         self._latest: deque[Encoded] = deque(maxlen=WINDOW_PIECES)
         self._windows: deque[Array] = deque(maxlen=WINDOW_PIECES + 1)  # One for each piece
+        self._finished: Embedding | None = None  # The latest, without its spread
 
     def _take_piece(self, frames: Frames) -> bool:
         """Encode the next piece, if all its frames have come."""
@@ -54,23 +55,24 @@ class RunningEmbedding:
                 distance = 1 - float(self._windows[0] @ self._windows[-1])
         return distance
 
-    def of(self, frames: Frames) -> Embedding:
-        """The embedding of all the frames so far."""
+    def of(self, frames: Frames, with_spread: bool = True) -> Embedding:
+        """The embedding of all the frames so far. Its spread costs twice as much as the rest."""
         while self._take_piece(frames):
             pass
-        whole, (even, odd) = self._whole, self._halves
+        whole, halves = self._whole, self._halves.copy()
         rest = frames[self._pieces * PIECE :]
         if len(rest):
-            last = self.model.encode(np.array(rest))
+            last, half = self.model.encode(np.array(rest)), self._pieces % 2
             whole = _joined(whole, last)
-            even, odd = (
-                (even, _joined(odd, last)) if self._pieces % 2 else (_joined(even, last), odd)
-            )
-        assert whole and even
-        if odd is None:
-            return self.model.finish(whole)
+            halves[half] = _joined(halves[half], last)
+        assert whole
+        if self._finished is None or self._finished.frames != len(frames):
+            self._finished = self.model.finish(whole)
+        even, odd = halves
+        if not (with_spread and even and odd):
+            return self._finished
         alike = self.model.finish(even).vector @ self.model.finish(odd).vector
-        return replace(self.model.finish(whole), spread=1 - float(alike))
+        return replace(self._finished, spread=1 - float(alike))
 
 
 def embed(model: GaitModel, silhouettes: Array) -> Embedding:

@@ -21,7 +21,6 @@ from gaitwatch.site.review import Review
 from gaitwatch.sources.address import shown
 from gaitwatch.sources.feeds import OFFLINE, FileFeed, open_feed
 from gaitwatch.support.errors import explain
-from gaitwatch.support.text import name_key
 from gaitwatch.tracking.reasons import USABLE, Reason
 from gaitwatch.walks.walk import Walk
 
@@ -87,9 +86,7 @@ class CameraRun:
 
     def _watch(self) -> None:
         recogniser, source = self._service.recogniser, shown(self.camera.source)
-        pipeline = Pipeline(
-            source, name_key(self.scene), recogniser.segmenter(), lambda: recogniser.matcher
-        )
+        pipeline = Pipeline(source, recogniser.segmenter(), lambda: recogniser.matcher)
         pipeline.follower.zone = self.camera.zone
         hurried = isinstance(self.feed, FileFeed) and not self.feed.player
         with closing(pipeline.run(self.feed, hurried)) as steps:

@@ -157,7 +157,7 @@ class Matcher:
     def _who(self, person: int) -> tuple[str, str]:
         return self.enrolled.people[person]
 
-    def match(self, walk: Embedding, _scene: str = "") -> Verdict:
+    def match(self, walk: Embedding) -> Verdict:
         is_short = walk.frames < LEAST_NAMED_FRAMES
         if not self.enrolled.people:
             return Verdict(UNCLEAR, [], TOO_SHORT) if is_short else Verdict(STRANGER, [])

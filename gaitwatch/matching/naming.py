@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from gaitwatch.embedding.running import PIECE
 from gaitwatch.matching.matcher import LEAST_NAMED_FRAMES, Matcher
-from gaitwatch.matching.verdict import LIKELY, NAMED, UNCLEAR, Result, Verdict
+from gaitwatch.matching.verdict import LIKELY, NAMED, STRANGER, UNCLEAR, Result, Verdict
 from gaitwatch.walks.walk import MOST_S, Walk
 
 SETTLED_FRAMES = 24  # A longer walk's embedding changes little, so it is judged less often.
@@ -35,9 +35,9 @@ class Judged:
 
 
 class Naming:
-    def __init__(self, source: str, scene: str) -> None:
+    def __init__(self, source: str) -> None:
         self.judged: dict[Walk, Judged] = {}
-        self._source, self._scene = source, scene
+        self._source = source
         self._left_at: dict[str, float] = {}  # When each person's last named walk ended
 
     def _is_elsewhere(self, person: str, walk: Walk) -> bool:
@@ -46,7 +46,7 @@ class Naming:
         return person in walking or self._left_at.get(person, -MOST_S) > walk.start
 
     def _verdict(self, walk: Walk, matcher: Matcher) -> Verdict:
-        verdict = matcher.match(walk.embedding(matcher.model), self._scene)
+        verdict = matcher.match(walk.embedding(matcher.model))
         if flaw := walk.flaw:
             return replace(verdict, status=UNCLEAR, cause=flaw)
         if verdict.named and self._is_elsewhere(verdict.named.id, walk):
@@ -66,11 +66,14 @@ class Naming:
         outdated = before is not None and before.matcher is not matcher
         if not outdated and not is_due(len(walk.frames), before.frames if before else 0):
             return None
-        verdict, shown = self._verdict(walk, matcher), before.person if before else None
+        shown = before.person if before else None
+        rough = walk.rough_embedding(matcher.model)
+        verdict = matcher.match(rough)
+        if verdict.status != STRANGER:  # A stranger under the widest bound is one under any.
+            verdict = self._verdict(walk, matcher)
         if verdict.status == LIKELY and verdict.candidates[0].id == shown:
             verdict = replace(verdict, status=NAMED)  # A name that is shown does not flicker.
-        view = walk.embedding(matcher.model).view
-        self.judged[walk] = judged = Judged(verdict, len(walk.frames), view, matcher)
+        self.judged[walk] = judged = Judged(verdict, len(walk.frames), rough.view, matcher)
         if judged.person == shown:
             return None
         return Result.of(self._source, walk, verdict, final=False)

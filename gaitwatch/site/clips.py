@@ -135,15 +135,14 @@ def _read_recording(
     return found
 
 
-def _read_silhouettes(source: Source, scene: str, matcher: Matcher) -> ClipWalks:
-    naming = Naming(source.address, scene)
+def _read_silhouettes(source: Source, matcher: Matcher) -> ClipWalks:
+    naming = Naming(source.address)
     walks = folder_walks(source, matcher.model.fps)
     return ClipWalks(source.address, [naming.final(walk, matcher) for walk in walks])
 
 
 def read_clip(
     source: Source,
-    scene: str,
     segmenter: Callable[[], Segmenter],
     matcher: Matcher,
     progress: Progress,
@@ -152,13 +151,13 @@ def read_clip(
         if is_device(source.address):
             raise _not_a_clip(source.name)
         if is_silhouettes(source):
-            return _read_silhouettes(source, scene, matcher)
+            return _read_silhouettes(source, matcher)
         with closing(open_recording(source)) as recording:
             if recording.is_live:
                 raise _not_a_clip(source.name)
             if recording.duration > MOST_CLIP_S:
                 raise _too_long(source.name)
-            pipeline = Pipeline(source.name, scene, segmenter(), lambda: matcher)
+            pipeline = Pipeline(source.name, segmenter(), lambda: matcher)
             return _read_recording(recording, pipeline, matcher.model.fps, progress)
     except OSError as error:
         message = f"{source.name}: cannot be read ({error.strerror}). Check the path."

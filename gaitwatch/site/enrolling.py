@@ -25,10 +25,9 @@ class Consent:
     pictures: bool
 
 
-def resembled(recogniser: Recogniser, name: str, ticked: Sequence[Ticked]) -> list[str]:
+def resembled(recogniser: Recogniser, name: str, walks: Sequence[Walk]) -> list[str]:
     """The people whom any of these walks resembles more than `name`."""
-    found = (lookalikes(recogniser, name, [one.walk], one.scene) for one in ticked)
-    return sorted({other for alike in found for other in alike.values()})
+    return sorted(set(lookalikes(recogniser, name, walks).values()))
 
 
 def enrol(recogniser: Recogniser, name: str, ticked: Sequence[Ticked], consent: Consent) -> int:

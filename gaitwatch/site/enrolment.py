@@ -43,9 +43,7 @@ def sole_walker(recogniser: Recogniser, found: ClipWalks) -> bool:
     return len(set(groups)) == 1
 
 
-def lookalikes(
-    recogniser: Recogniser, name: str, walks: Iterable[Walk], scene: str = ""
-) -> dict[Walk, str]:
+def lookalikes(recogniser: Recogniser, name: str, walks: Iterable[Walk]) -> dict[Walk, str]:
     """The walks that resemble someone else more than `name`, each with that person's name.
 
     Stored under `name`, such a walk could give that name to the other person. So ask first.
@@ -54,7 +52,7 @@ def lookalikes(
     person = recogniser.gallery.people.find(name)
     # One newcomer's walk in ten is `likely` someone, which is no cause to doubt it.
     doubted = (NAMED, LIKELY) if person and person.walks else (NAMED,)
-    verdicts = {walk: recogniser.judge(walk, scene) for walk in walks}
+    verdicts = {walk: recogniser.judge(walk) for walk in walks}
     best = {walk: v.candidates[0] for walk, v in verdicts.items() if v.status in doubted}
     return {walk: other.name for walk, other in best.items() if not person or other.id != person.id}
 

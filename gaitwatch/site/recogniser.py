@@ -92,21 +92,20 @@ class Recogniser:
         gallery.retention.choose(self.settings.retention_days or chosen_retention(gallery.home))
         return gallery.retention.enforce()
 
-    def walks_in(
-        self, clip: str | Path | Source, progress: Progress = unwatched, scene: str = ""
-    ) -> ClipWalks:
+    def walks_in(self, clip: str | Path | Source, progress: Progress = unwatched) -> ClipWalks:
         """The walks in a video or in a folder of images, each with its verdict."""
         self.refresh()
         source = clip if isinstance(clip, Source) else Source(str(clip))
-        return read_clip(source, name_key(scene), self.segmenter, self.matcher, progress)
+        return read_clip(source, self.segmenter, self.matcher, progress)
 
     def identify(self, clip: str | Path | Source, scene: str = "") -> list[Result]:
-        return self.walks_in(clip, scene=scene).results
+        """Every scene that has been learnt is allowed for, so `scene` changes nothing."""
+        return self.walks_in(clip).results
 
-    def judge(self, walk: Walk, scene: str = "") -> Verdict:
+    def judge(self, walk: Walk) -> Verdict:
         """A verdict on one walk by itself, against the gallery as it was last loaded."""
         matcher = self.matcher
-        return matcher.match(walk.embedding(matcher.model), name_key(scene))
+        return matcher.match(walk.embedding(matcher.model))
 
     def storable(self, walk: Walk, scene: str) -> NewWalk:
         return NewWalk(walk.silhouettes, self.model.fps, name_key(scene), walk.segmenter)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gaitwatch.gallery.answers import Reviewed, Undo
 from gaitwatch.gallery.people import Roll
-from gaitwatch.site.enrolling import Ticked, resembled
+from gaitwatch.site.enrolling import resembled
 from gaitwatch.site.held import BRIEF_S, BY_NEED, Film, Group, Held, Place
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.site.waiting import Waiting
@@ -112,7 +112,7 @@ class Review:
             raise GaitwatchError(GONE)
         times = [frame / stored.fps for frame in range(len(stored.silhouettes))]
         walk = Walk(0, times, list(stored.silhouettes), stored.segmenter)
-        verdict = self._recogniser.judge(walk, stored.scene)
+        verdict = self._recogniser.judge(walk)
         place = Place(logged.camera, stored.scene)
         return Held.of(logged, place, Film(), walk, verdict, self._recogniser.matcher)
 
@@ -122,8 +122,7 @@ class Review:
 
     def lookalikes(self, ids: Sequence[int], name: str) -> list[str]:
         """The people whom any of these walks resembles more than `name`."""
-        ticked = [Ticked(held.walk(), held.place.scene, None) for held in self.walks(ids)]
-        return resembled(self._recogniser, name, ticked)
+        return resembled(self._recogniser, name, [held.walk() for held in self.walks(ids)])
 
     def _remember(self, text: str, undo: Undo, walks: Sequence[Held], keep_s: float) -> None:
         waited = [held for held in walks if held.id in self._waiting.walks]

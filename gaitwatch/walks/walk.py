@@ -1,7 +1,8 @@
 """A walk: one person's usable silhouettes, in order."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -106,6 +107,10 @@ class Walk:
     def change(self, model: GaitModel) -> float:
         """How unlike its newest stride is to the one before."""
         return self._under(model).change(self.frames)
+
+    def rough_embedding(self, model: GaitModel) -> Embedding:
+        """Quicker, since it takes the widest spread there is. No match that counts can use it."""
+        return replace(self._under(model).of(self.frames, with_spread=False), spread=math.inf)
 
     def embedding(self, model: GaitModel) -> Embedding:
         """The embedding of the walk so far."""
