@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from training.synthetic.body import BONES
+from training.synthetic.mesh import BONES
 
 # Anny's bones that move as one of ours.
 MERGED = {

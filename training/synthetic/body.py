@@ -1,32 +1,15 @@
 """A body's shape, and its surface in motion. Metres; x forward, y left, z up."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gaitwatch.support.arrays import Array
-from training.synthetic.gait import ASSETS, Gait, channel
+from training.synthetic.gait import Gait, channel
+from training.synthetic.mesh import BONES, JOINTS, SIDES, joints_of, mesh
+from training.synthetic.shaping import flesh, reshaped
 
-SIDES = (("Left", "L", 1), ("Right", "R", -1))
-BONES = {  # Each bone's parent, parents first.
-    "Hips": "",
-    "LowerBack": "Hips",
-    "Spine": "LowerBack",
-    "Spine1": "Spine",
-    "Neck": "Spine1",
-    "Head": "Neck",
-    **{
-        side + bone: parent if parent in ("Hips", "Spine1") else side + parent
-        for side, _, _ in SIDES
-        for bone, parent in (
-            *(("UpLeg", "Hips"), ("Leg", "UpLeg"), ("Foot", "Leg")),
-            *(("Shoulder", "Spine1"), ("Arm", "Shoulder"), ("ForeArm", "Arm")),
-        )
-    },
-}
-JOINTS = (*BONES, "LeftHand", "RightHand")
 # Each limb bone: the joint at its far end, and its name in the gait model.
 LIMB_BONES = {
     "UpLeg": ("Leg", "thigh"),
@@ -37,19 +20,7 @@ LIMB_BONES = {
 SHAPE_SPREAD = 0.85  # Anny's sliders reach further than most people do.
 
 
-@cache
-def mesh() -> dict[str, Array]:
-    stored = dict(np.load(ASSETS / "body.npz"))
-    return stored | {"modes": stored["modes"].astype("f4"), "faces": stored["faces"].astype("i4")}
-
-
-@cache
-def share(*endings: str) -> Array:
-    """How much each vertex belongs to the bones whose names end so."""
-    return mesh()["weights"][:, [bone.endswith(endings) for bone in BONES]].sum(axis=1)
-
-
-def _turn(axis: int, angle: Array) -> Array:
+def turn(axis: int, angle: Array) -> Array:
     """(frames, 3, 3) rotations about one axis."""
     a, b = (axis + 1) % 3, (axis + 2) % 3
     matrices = np.zeros((len(angle), 3, 3))
@@ -72,14 +43,15 @@ class Body:
         mean, modes, faces = (mesh()[key] for key in ("mean", "modes", "faces"))
         weights = SHAPE_SPREAD * rng.standard_normal(len(modes)).clip(-2.5, 2.5)
         points = (mean + (weights @ modes).reshape(-1, 3)) * rng.normal(1, 0.04)
+        points = reshaped(points, rng)
         vertices = points[: -len(JOINTS)]
-        joints = dict(zip(JOINTS, points[-len(JOINTS) :], strict=True))
-        vertices += (share("Head") * rng.normal(0.08, 0.04))[:, None] * (vertices - joints["Head"])
+        joints = joints_of(points)
 
         a, b, c = vertices[faces].transpose(1, 0, 2)
         normals = np.zeros_like(vertices)
         np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
         normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12
+        vertices += flesh(vertices, normals, joints, rng)[:, None] * normals
         hanging = {
             side + bone: Rotation.align_vectors(
                 [(0, 0, -1)], [joints[side + end] - joints[side + bone]]
@@ -92,7 +64,7 @@ class Body:
     def _rotations(self, gait: Gait, angles: Array) -> dict[str, Array]:
         def trunk(thorax: float, bend: float = 0, sway: float = 1) -> Array:
             yaw, roll, pitch = ((1 - thorax) * angles[:, :3] + thorax * angles[:, 3:6]).T
-            return _turn(2, sway * yaw) @ _turn(0, sway * roll) @ _turn(1, pitch + bend)
+            return turn(2, sway * yaw) @ turn(0, sway * roll) @ turn(1, pitch + bend)
 
         turns = {
             "Hips": trunk(0, sway=0.7),
@@ -105,11 +77,11 @@ class Body:
         for side, s, out in SIDES:
             for bone, (_, limb) in LIMB_BONES.items():
                 swing, spread = (angles[:, channel(f"{s}_{limb}_{w}")] for w in ("swing", "out"))
-                aim = _turn(1, -swing) @ _turn(0, out * spread)
+                aim = turn(1, -swing) @ turn(0, out * spread)
                 turns[side + bone] = aim @ self.hanging[side + bone]
             swing, spread = (angles[:, channel(f"{s}_foot_{w}")] for w in ("swing", "out"))
-            turns[side + "Foot"] = _turn(1, -swing) @ _turn(2, out * (spread - 0.1))
-            turns[side + "Shoulder"] = turns["Spine1"] @ _turn(0, np.array([out * gait.shrug]))
+            turns[side + "Foot"] = turn(1, -swing) @ turn(2, out * (spread - 0.1))
+            turns[side + "Shoulder"] = turns["Spine1"] @ turn(0, np.array([out * gait.shrug]))
         return turns
 
     def pose(self, surface: Array, weights: Array, gait: Gait, angles: Array) -> Array:

@@ -12,8 +12,8 @@ from training.synthetic.cameras import MaskErrors, Viewpoint
 from training.synthetic.walker import Walker
 
 FPS = 10.0
-CONDITIONS = {"nm": 0.5, "cl": 0.38, "bg": 0.12}
-SIDE_ON = 0.25  # Cameras are often put square to a path, so that view gets this much extra.
+CONDITIONS = {"nm": 0.42, "cl": 0.4, "bg": 0.18}
+SIDE_ON = 0.1  # Cameras are often put square to a path, so that view gets this much extra.
 
 
 def aligned(masks: Array) -> Array:

@@ -22,19 +22,21 @@ LEGS = [i for i in range(6, len(CHANNELS)) if i not in ARMS]
 # Mean posture in degrees: (typical, spread between people, spread between one person's walks).
 # Recorded constant offsets are mostly marker placement, so these replace them.
 POSTURE = {
-    "pelvis_pitch": (0.0, 3.0, 0.8),
-    "thorax_pitch": (2.5, 3.5, 1.4),
-    "thigh_out": (-2.6, 1.2, 0.3),
-    "shank_out": (-2.2, 1.6, 0.3),
-    "foot_out": (7.0, 5.0, 1.0),
-    "arm_swing": (-4.0, 4.0, 1.5),
-    "arm_out": (8.5, 2.4, 0.8),
-    "forearm_swing": (18.0, 6.5, 3.0),
-    "forearm_out": (5.0, 3.5, 1.5),
+    "pelvis_pitch": (-4.0, 3.5, 0.8),
+    "thorax_pitch": (1.2, 4.0, 1.4),
+    "thigh_out": (-2.5, 1.4, 0.3),
+    "shank_out": (-2.9, 1.9, 0.3),
+    "foot_out": (8.5, 5.8, 1.0),
+    "arm_swing": (-4.0, 4.7, 1.5),
+    "arm_out": (11.3, 2.8, 0.8),
+    "forearm_swing": (18.0, 7.6, 3.0),
+    "forearm_out": (5.0, 4.1, 1.5),
 }
 STYLE_SPREAD = 0.8  # Of the laboratories' spread, which includes their measuring error.
 WALK_SPREAD = 0.22  # Of that same spread: how much one person varies from walk to walk.
-ARM_SWING = 0.8  # People swing their arms less in clothes than in a laboratory.
+ARM_SWING = 1.2  # People swing their arms less in clothes than in a laboratory.
+ARM_ASYMMETRY = 0.15  # Spread of the logarithm of each arm's own swing: few people swing both alike
+QUIRKS = 0.9  # Degrees in each angle's first harmonic: 31 recorded walkers do not span everyone.
 
 
 def harmonics(phase: Array) -> Array:
@@ -63,6 +65,10 @@ def _both(name: str) -> list[int]:
     return [channel(name)] if name in CHANNELS else [channel(f"{s}_{name}") for s in "LR"]
 
 
+def _arm(side: str) -> list[int]:
+    return [i for i in ARMS if CHANNELS[i][0] == side]
+
+
 @dataclass(frozen=True)
 class Gait:
     cycle: Array  # (13, 26) Fourier coefficients, radians
@@ -75,14 +81,18 @@ class Gait:
     def draw(rng: np.random.Generator) -> "Gait":
         style = _model()["mean"] + STYLE_SPREAD * _deviation(rng)
         cycle = style[:-1].reshape(13, -1)
-        cycle[1:, ARMS] *= ARM_SWING * rng.lognormal(0, 0.2)
-        cycle[1:, LEGS] *= rng.normal(1.02, 0.05)
+        quirks = rng.standard_normal((6, len(CHANNELS))) / ORDERS[1:7, None]
+        cycle[1:7] += np.radians(QUIRKS) * quirks
+        cycle[1:, ARMS] *= ARM_SWING * rng.lognormal(0, 0.28)
+        for side in "LR":
+            cycle[1:, _arm(side)] *= rng.lognormal(0, ARM_ASYMMETRY)
+        cycle[1:, LEGS] *= rng.normal(1.13, 0.07)
         cycle[0, :6] = rng.normal(0, np.radians(0.8), 6)
         for name, (typical, spread, _) in POSTURE.items():
             value = rng.normal(typical, spread) + rng.normal(0, spread / 4, len(_both(name)))
             cycle[0, _both(name)] = np.radians(value)
-        _settle_legs(cycle, knee=rng.normal(2, 3), lead=rng.normal(-0.3, 1.4))
-        neck, head, shrug = np.radians(rng.normal((3, 2, -3), (6, 5, 4)))
+        _settle_legs(cycle, knee=rng.normal(0.5, 3), lead=rng.normal(-1.6, 1.4))
+        neck, head, shrug = np.radians(rng.normal((4.5, 2, -3), (6, 5, 4)))
         return Gait(cycle, float(np.exp(style[-1])) * 0.97, neck, head, shrug)
 
     def on_one_walk(self, rng: np.random.Generator) -> "Gait":
@@ -96,7 +106,7 @@ class Gait:
             cycle[0, _both(name)] += np.radians(rng.normal(0, spread))
         for side in "LR":
             if rng.random() < 0.05:  # A hand in a pocket, or holding something.
-                cycle[1:, [i for i in ARMS if CHANNELS[i][0] == side]] *= 0.2
+                cycle[1:, _arm(side)] *= 0.2
                 cycle[0, channel(f"{side}_forearm_swing")] += rng.uniform(0, 0.7)
         neck, head = np.radians(rng.normal(0, (2.5, 5)))
         return Gait(cycle, self.rate * pace**0.55, self.neck + neck, self.head + head, self.shrug)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from gaitwatch.support.arrays import Array
-from training.synthetic.body import mesh, share
 from training.synthetic.cameras import Viewpoint
+from training.synthetic.mesh import mesh, share
 from training.synthetic.raster import fill_triangles
 from training.synthetic.walker import Walker
 

@@ -3,11 +3,18 @@
 import numpy as np
 
 from gaitwatch.support.arrays import Array
-from training.synthetic.body import Body, mesh
+from training.synthetic.body import Body, turn
 from training.synthetic.cameras import BODY_ROWS, CANVAS, MaskErrors, Viewpoint
-from training.synthetic.clothes import Outfit, draw_hair, draw_outfit
+from training.synthetic.clothes import Outfit, draw_hair, draw_legwear, draw_top, dressed
 from training.synthetic.gait import Gait
+from training.synthetic.mesh import mesh
 from training.synthetic.raster import fill_hull, fill_triangles
+
+USUAL_COAT_CHANCE = 0.2
+OTHER_COAT_CHANCE = 0.45  # Higher, since putting on a coat is the change that is hard to see past
+SAME_LEGWEAR_CHANCE = 0.5  # People change their tops more often than their trousers and shoes.
+BEND_CHANCE = 0.15  # That a walk rounds a corner
+BEND, WANDER = 25.0, 4.0  # Degrees a second: the spread of turning at a corner, and elsewhere
 
 
 class Walker:
@@ -18,12 +25,20 @@ class Walker:
         self.body = Body.draw(self.rng)
         self.gait = Gait.draw(self.rng)
         self.hair = draw_hair(self.body, self.rng)
-        self.usual = draw_outfit(self.body, self.hair, self.rng, coat=self.rng.random() < 0.25)
+        self.legwear = draw_legwear(self.body, self.rng)
+        top = draw_top(self.body, self.rng, coat=self.rng.random() < USUAL_COAT_CHANCE)
+        self.usual = dressed(self.body, self.hair, top, self.legwear)
+
+    def _other_outfit(self) -> Outfit:
+        top = draw_top(self.body, self.rng, coat=self.rng.random() < OTHER_COAT_CHANCE)
+        same_legwear = self.rng.random() < SAME_LEGWEAR_CHANCE
+        legwear = self.legwear if same_legwear else draw_legwear(self.body, self.rng)
+        return dressed(self.body, self.hair * self.rng.uniform(0.7, 1.3), top, legwear)
 
     def outfit(self, condition: str) -> Outfit:
         """`nm` is the usual clothes, `bg` those with a bag, `cl` clothes not worn before."""
         if condition == "cl":
-            return draw_outfit(self.body, self.hair, self.rng, coat=self.rng.random() < 0.45)
+            return self._other_outfit()
         return self.usual.carrying(self.body, self.rng) if condition == "bg" else self.usual
 
     def moving(self, outfit: Outfit, time: Array) -> Array:
@@ -39,6 +54,8 @@ class Walker:
         posed = self.moving(outfit, time)
         if np.ptp(time) > 2:  # The camera keeps pace with a long walk, so that the view holds.
             posed[..., 0] -= posed[..., 0].mean(axis=1, keepdims=True) * (1 - 2 / np.ptp(time))
+        turning = self.rng.normal(0, BEND if self.rng.random() < BEND_CHANCE else WANDER)
+        posed = posed @ turn(2, np.radians(turning) * (time - time.mean())).astype("f4")
         seen = view.project(posed)[..., :2]
         low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
         scale = BODY_ROWS / (high - low)[..., 1:]
