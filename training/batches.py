@@ -43,10 +43,13 @@ class Batches(torch.utils.data.Dataset[tuple[Array, Array, Array]]):
         self.rank, self.ranks = 0, 1
         self.plan_size = min(recipe.batch.people, len(walks)) * recipe.batch.walks
 
-    def _walk(self, number: int, turned: bool, rng: np.random.Generator) -> tuple[Array, int]:
+    def walk(
+        self, number: int, length: int, turned: bool, rng: np.random.Generator
+    ) -> tuple[Array, int]:
+        """`length` frames of one walk, as the network learns from them, and its view number."""
         batch, network, label = self.recipe.batch, self.recipe.network, self.data.labels[number]
         frames, view = self.data.walk(number), label.view
-        offsets = np.arange(batch.frames) * label.fps / self.recipe.data.fps
+        offsets = np.arange(length) * label.fps / self.recipe.data.fps
         start = rng.integers(max(len(frames) - int(offsets[-1]), 1))
         frames = frames[(start + offsets.astype(int)) % len(frames)]
         flip = batch.mirror and rng.random() < 0.5
@@ -72,7 +75,10 @@ class Batches(torch.utils.data.Dataset[tuple[Array, Array, Array]]):
                 f"A batch of {len(plan)} walks does not divide among {self.ranks} devices."
             )
         rows = [
-            (*self._walk(number, person == NO_LABEL, np.random.default_rng(seed)), person)
+            (
+                *self.walk(number, batch.frames, person == NO_LABEL, np.random.default_rng(seed)),
+                person,
+            )
             for (person, number), seed in list(
                 zip(plan, rng.integers(2**62, size=len(plan)), strict=True)
             )[self.rank :: self.ranks]

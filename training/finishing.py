@@ -8,20 +8,23 @@ from training.batches import NO_LABEL, Batches
 from training.networks.network import GaitNetwork
 from training.recipe import Recipe
 
-STEADY_WALKS = 8000
+STEADY_PEOPLE = 5000  # At most, which bounds the memory that their walks' features take
+STEADY_FRAMES = 10  # About one stride. Longer walks fit no better a discriminant.
 SCALE_WALKS = 300
 
 
 @torch.no_grad()
 def fit_steady(network: GaitNetwork, batches: Batches) -> None:
     assert network.steady
-    averages, people = [], []
-    for step in range(min(STEADY_WALKS, 2 * len(batches.data)) // (batches.plan_size) + 1):
-        walks, numbers, _ = map(torch.from_numpy, batches[step])
-        features = network.features(walks[numbers != NO_LABEL])
+    rng = np.random.default_rng(batches.recipe.seed)
+    averages, chances, people = [], [], []
+    for person, numbers in enumerate(batches.by_person[:STEADY_PEOPLE]):
+        walks = [batches.walk(number, STEADY_FRAMES, False, rng)[0] for number in numbers]
+        features = network.features(torch.from_numpy(np.array(walks)))
         averages.append(features[..., -network.backbone.averages :])
-        people.append(numbers[numbers != NO_LABEL])
-    network.steady.fit(torch.cat(averages), torch.cat(people))
+        chances.append(network.head(features)[1].softmax(dim=1))
+        people += [person] * len(numbers)
+    network.steady.fit(torch.cat(averages), torch.cat(chances), torch.tensor(people))
 
 
 @torch.no_grad()

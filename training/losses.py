@@ -22,16 +22,35 @@ def triplet_loss(embeddings: Tensor, people: Tensor, margin: float) -> Tensor:
     return (terms.sum((1, 2)) / (terms > 0).sum((1, 2)).clamp(min=1)).mean()
 
 
+def _logits(embeddings: Tensor) -> Tensor:
+    """Each walk's likeness to each other: (batch, batch)."""
+    whole = F.normalize(F.normalize(embeddings, dim=2).flatten(1), dim=1)
+    return SHARPNESS * whole @ whole.T
+
+
 def contrast_loss(embeddings: Tensor, people: Tensor) -> Tensor:
     """Each pair of one person's walks against all other people's, by the cosine that
     matching uses.
     """
-    whole = F.normalize(F.normalize(embeddings, dim=2).flatten(1), dim=1)
-    logits = SHARPNESS * whole @ whole.T
+    logits = _logits(embeddings)
     same = people[:, None] == people
     others = logits.masked_fill(same, -torch.inf).logsumexp(dim=1, keepdim=True)
     pairs = same & ~torch.eye(len(people), dtype=torch.bool, device=same.device)
     return F.softplus(others - logits)[pairs].mean()
+
+
+def distil_loss(embeddings: Tensor, teachers: Tensor) -> Tensor:
+    """How far each walk's likeness to the others is from what a teacher finds.
+
+    Only cosines are compared, so the two networks' parts and dimensions may differ.
+    """
+    count = len(embeddings)
+    others = ~torch.eye(count, dtype=torch.bool, device=embeddings.device)
+    own, taught = (
+        _logits(each)[others].reshape(count, -1).log_softmax(dim=1)
+        for each in (embeddings, teachers)
+    )
+    return F.kl_div(own, taught, reduction="batchmean", log_target=True)
 
 
 class IdentityLoss(nn.Module):

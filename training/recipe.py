@@ -12,6 +12,7 @@ from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.toml import Strict, read_toml, validated
 
 RECIPES = Path(__file__).parent / "recipes"
+CADENCE_FPS = 10.0  # The frame rate for which the stride rates are laid out
 Layout = Literal["packed", "folders", "casia-a", "casia-b", "casia-c", "ou-mvlp", "opengait"]
 
 
@@ -31,6 +32,10 @@ class Network(Strict):
     long_term: bool = True
     temporal_input: Literal["msfe", "flsfe"] = "msfe"
     steady: NonNegativeInt = 0  # Dimensions of each part's closed-form embedding
+    steady_motion: bool = False  # It also reads how much each feature changes between frames.
+    steady_views: bool = False  # It removes each view's own mean.
+    learnt_share: PositiveFloat = 0.6  # The length of the learnt embedding beside the steady one
+    residual: bool = False  # Each R-conv after the first adds to its input.
     pyramid: list[Literal[1, 2, 4, 8, 16]] = Field(default=[1, 2, 4, 8, 16], min_length=1)
     batch_norm: bool = False
     positions: bool = False
@@ -41,6 +46,7 @@ class Network(Strict):
         default=[30.0 * i for i in range(12)], min_length=1
     )  # Azimuths, degrees
     one_sided: bool = False
+    cadence: NonNegativeInt = 0  # Dimensions of each part that hold the stride rate
 
 
 class Synthetic(Strict):
@@ -54,6 +60,7 @@ class Data(Strict):
     path: Path | None = None
     layout: Layout = "packed"
     synthetic: Synthetic | None = None  # Made on first use where `path` is not given
+    fresh: bool = False  # Each step renders new walkers; the stored ones only finish the model.
     split: str = "all"  # A named split, or an OpenGait partition file
     fps: PositiveFloat = 10.0  # The rate at which the network sees a walk
 
@@ -73,6 +80,7 @@ class Loss(Strict):
     view: NonNegativeFloat = 0.05
     identity: NonNegativeFloat = 0.0
     contrast: NonNegativeFloat = 0.0
+    distil: NonNegativeFloat = 1.0  # Used only with a teacher
 
 
 class Schedule(Strict):
@@ -86,6 +94,13 @@ class Schedule(Strict):
     compile: bool = False
     checkpoint_every: PositiveInt = 1000
     workers: NonNegativeInt = 0
+
+
+class Teacher(Strict):
+    """A larger network that is trained first, on the same data, for the recipe's own to copy."""
+
+    network: Network
+    schedule: Schedule
 
 
 class Matching(Strict):
@@ -102,6 +117,7 @@ class Recipe(Strict):
     batch: Batch = Batch()
     loss: Loss = Loss()
     schedule: Schedule = Schedule()
+    teacher: Teacher | None = None
     matching: Matching = Matching()
 
 
@@ -143,9 +159,23 @@ def _change(text: str) -> dict[str, Any]:
     return change
 
 
+def _conflict(recipe: Recipe) -> str | None:
+    """What is wrong with keys that are each valid alone."""
+    if recipe.network.cadence and recipe.data.fps != CADENCE_FPS:
+        return f"network.cadence needs data.fps = {CADENCE_FPS:g}. Change one of them."
+    if recipe.data.fresh and not recipe.data.synthetic:
+        return "data.fresh makes synthetic walkers. Give data.synthetic too."
+    if recipe.data.fresh and recipe.loss.identity:
+        return "loss.identity needs people who come again. Set it to 0, or data.fresh to false."
+    return None
+
+
 def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
     """A built-in recipe or a file, with `key.path=value` changes applied."""
     values = _values(name, Path())
     for change in changes:
         values = _merged(values, _change(change))
-    return validated(Recipe, values, name)
+    recipe = validated(Recipe, values, name)
+    if conflict := _conflict(recipe):
+        raise GaitwatchError(f"{name}: {conflict}")
+    return recipe

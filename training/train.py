@@ -20,12 +20,14 @@ from gaitwatch.gallery.packed import Dataset
 from gaitwatch.support.errors import GaitwatchError
 from training.batches import NO_LABEL, Batches
 from training.finishing import finish
-from training.losses import IdentityLoss, contrast_loss, triplet_loss
+from training.fresh import FreshBatches
+from training.losses import IdentityLoss, contrast_loss, distil_loss, triplet_loss
 from training.networks.network import GaitNetwork, load_network, save_network, torch_device
 from training.optimiser import optimiser_for, rate_factor
 from training.recipe import Recipe
 
 CHECKPOINT = "last.ckpt"
+TEACHER = "teacher"  # The folder, inside a run's, of its teacher's checkpoint and logs
 
 
 class _RemainingSteps:
@@ -42,9 +44,10 @@ class _RemainingSteps:
 
 
 class Training(lightning.LightningModule):
-    def __init__(self, recipe: Recipe, batches: Batches) -> None:
+    def __init__(self, recipe: Recipe, batches: Batches, teacher: GaitNetwork | None) -> None:
         super().__init__()
         self.recipe, self.batches = recipe, batches
+        self.teacher = teacher.eval().requires_grad_(False) if teacher else None
         # A loaded network stays in eval mode: a site's few people would spoil its statistics.
         self.network = (
             load_network(recipe.start_from)[0] if recipe.start_from else GaitNetwork(recipe.network)
@@ -60,7 +63,10 @@ class Training(lightning.LightningModule):
     def train_dataloader(self) -> DataLoader[Any]:
         self.batches.rank, self.batches.ranks = self.global_rank, self.trainer.world_size
         steps, workers = _RemainingSteps(self.trainer), self.recipe.schedule.workers
-        return DataLoader(self.batches, batch_size=None, sampler=steps, num_workers=workers)
+        source: Batches | FreshBatches = self.batches
+        if self.recipe.data.fresh:
+            source = FreshBatches(self.recipe, self.global_rank, self.trainer.world_size)
+        return DataLoader(source, batch_size=None, sampler=steps, num_workers=workers)
 
     def _from_all_ranks(self, tensor: Tensor) -> Tensor:
         if self.trainer.world_size == 1:
@@ -69,6 +75,11 @@ class Training(lightning.LightningModule):
         assert isinstance(gathered, Tensor)
         return gathered.flatten(0, 1)
 
+    @torch.no_grad()
+    def _taught(self, teacher: GaitNetwork, walks: Tensor) -> Tensor:
+        embeddings, _ = teacher.project(teacher.features(walks), steady=False)
+        return self._from_all_ranks(embeddings.float())
+
     def training_step(self, batch: tuple[Tensor, Tensor, Tensor]) -> Tensor:
         """Equation 20. The head and the losses see every rank's walks, so triplets span ranks."""
         walks, people, views = batch
@@ -76,6 +87,7 @@ class Training(lightning.LightningModule):
             self._from_all_ranks, (self.features(walks).float(), people, views)
         )
         weights, known = self.recipe.loss, people != NO_LABEL
+        taught = self._taught(self.teacher, walks) if self.teacher else None
         with torch.autocast(self.device.type, enabled=False):
             embeddings, view_logits = self.network.project(
                 features, steady=bool(self.recipe.start_from)
@@ -87,6 +99,8 @@ class Training(lightning.LightningModule):
                 losses["view"] = F.cross_entropy(view_logits, views, reduction="sum") / labelled
             if weights.contrast:
                 losses["contrast"] = contrast_loss(embeddings, people)
+            if taught is not None:
+                losses["distil"] = distil_loss(embeddings, taught[known])
             if self.identity:
                 losses["identity"] = self.identity(embeddings, people)
         self.log_dict(losses, prog_bar=True)
@@ -107,28 +121,20 @@ class Training(lightning.LightningModule):
             raise GaitwatchError("That folder holds a run of another recipe. Choose another --out.")
 
 
-def train(
+def _fit(
     recipe: Recipe,
     data: Dataset,
     people: set[str],
     out: Path,
-    accelerator: str = "auto",
-    devices: int = 1,
-    nodes: int = 1,
-    callbacks: tuple[Callback, ...] = (),
-) -> bool:
-    """Train into `out`, resuming its checkpoint if it has one. True on the rank that saved."""
-    for name in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", module="lightning")
-    if recipe.start_from:
-        start = load_network(recipe.start_from)[1]
-        recipe = recipe.model_copy(
-            update={"network": start.network, "matching": start.matching}, deep=True
-        )
-        recipe.data.fps = start.data.fps
+    teacher: GaitNetwork | None,
+    accelerator: str,
+    devices: int,
+    nodes: int,
+    callbacks: tuple[Callback, ...],
+) -> Training:
+    """Take one network's gradient steps, from the checkpoint in `out` if there is one."""
     torch.manual_seed(recipe.seed)
-    module = Training(recipe, Batches(data, people, recipe))
+    module = Training(recipe, Batches(data, people, recipe), teacher)
     schedule, on_gpu = recipe.schedule, torch_device(accelerator) == "cuda"
     saver = ModelCheckpoint(
         out,
@@ -154,6 +160,35 @@ def train(
     )
     checkpoint = out / CHECKPOINT
     trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
-    if trainer.is_global_zero:
+    return module
+
+
+def train(
+    recipe: Recipe,
+    data: Dataset,
+    people: set[str],
+    out: Path,
+    accelerator: str = "auto",
+    devices: int = 1,
+    nodes: int = 1,
+    callbacks: tuple[Callback, ...] = (),
+) -> bool:
+    """Train into `out`, resuming its checkpoint if it has one. True on the rank that saved."""
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="lightning")
+    if recipe.start_from:
+        start = load_network(recipe.start_from)[1]
+        recipe = recipe.model_copy(
+            update={"network": start.network, "matching": start.matching}, deep=True
+        )
+        recipe.data.fps = start.data.fps
+    run = partial(_fit, accelerator=accelerator, devices=devices, nodes=nodes, callbacks=callbacks)
+    teacher = None
+    if recipe.teacher:
+        changes = dict(recipe.teacher) | {"teacher": None, "start_from": None}
+        teacher = run(recipe.model_copy(update=changes), data, people, out / TEACHER, None).network
+    module = run(recipe, data, people, out, teacher)
+    if module.trainer.is_global_zero:
         save_network(module.network, finish(module.network, recipe, module.batches), out / "model")
-    return trainer.is_global_zero
+    return module.trainer.is_global_zero

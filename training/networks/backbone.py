@@ -37,6 +37,13 @@ def set_pool(maps: Tensor, walks: Tensor) -> Tensor:
     return by_walk.max(dim=1).values  # Compiled in bf16, `amax` gives NaN gradients.
 
 
+def mean_change(series: Tensor) -> Tensor:
+    """The mean size of the step between frames: (batch, frames, ...) to (batch, ...)."""
+    earlier = torch.cat([series[:, :1], series[:, :-1]], dim=1)
+    frames = torch.ones_like(series[:, :, :1, :1]).sum(dim=1)  # A tensor, so ONNX keeps it free.
+    return (series - earlier).abs().sum(dim=1) / (frames - 1).clamp(min=1)
+
+
 def strip_pool(maps: Tensor, strips: Sequence[int]) -> Tensor:
     """Equation 6. Mean plus maximum of each strip: (n, positions, c) to (n, sum(strips), c).
 

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from gaitwatch.embedding.model import WEIGHTS
 from gaitwatch.support.errors import GaitwatchError
 from training.networks.backbone import Backbone
+from training.networks.cadence import SIGNALS, Cadence, signals
 from training.networks.gaitgl import GaitGL
 from training.networks.gaitset import GaitSet
 from training.networks.steady import Steady
@@ -24,7 +25,7 @@ BACKBONES: dict[str, Callable[[Network], Backbone]] = {
     "gaitset": GaitSet,
     "gaitgl": GaitGL,
 }
-LEARNT_SHARE = 0.6  # The length of the learnt embedding beside the steady one
+CADENCE_SHARE = 0.33  # The length of a clear stride rate beside the rest of the embedding
 
 
 class GaitNetwork(nn.Module):
@@ -34,12 +35,12 @@ class GaitNetwork(nn.Module):
         self.backbone = BACKBONES[config.name](config)
         parts, averages = self.backbone.parts, self.backbone.averages
         self.head = ViewEmbedding(parts, self.backbone.channels, config)
-        self.steady = (
-            Steady(parts, averages, min(config.steady, averages))
-            if config.steady and averages
-            else None
-        )
         self.views = [] if config.view_embedding == "none" else config.views
+        self.steady = None
+        if config.steady and averages:
+            views = len(self.views) if config.steady_views else 0
+            self.steady = Steady(parts, averages, min(config.steady, averages), views)
+        self.cadence = Cadence(parts * config.cadence) if config.cadence else None
         for layer in self.backbone.modules():
             if isinstance(layer, (nn.Conv2d, nn.Conv3d)) and not config.batch_norm:
                 nn.init.kaiming_normal_(layer.weight)  # The default fades without normalisation.
@@ -51,8 +52,10 @@ class GaitNetwork(nn.Module):
     def project(self, features: Tensor, steady: bool = True) -> tuple[Tensor, Tensor]:
         parts, logits = self.head(features)
         if self.steady and steady:
-            fitted = F.normalize(self.steady(features[..., -self.backbone.averages :]), dim=2)
-            parts = torch.cat([LEARNT_SHARE * F.normalize(parts, dim=2), fitted], dim=2)
+            averages = features[..., -self.backbone.averages :]
+            fitted = F.normalize(self.steady(averages, logits.detach().softmax(dim=1)), dim=2)
+            learnt = self.config.learnt_share * F.normalize(parts, dim=2)
+            parts = torch.cat([learnt, fitted], dim=2)
         return parts, logits
 
     def forward(self, walks: Tensor) -> tuple[Tensor, Tensor]:
@@ -62,11 +65,14 @@ class GaitNetwork(nn.Module):
     def encode_both_ways(self, walks: Tensor) -> tuple[Tensor, Tensor]:
         """Encode each walk and its mirror image: (batch, 2, a) and (batch, 2, frames, b)."""
         walks = walks.float() / 255
-        pooled, series = self.backbone.encode(torch.stack([walks, walks.flip(3)], 1).flatten(0, 1))
+        both = torch.stack([walks, walks.flip(3)], 1).flatten(0, 1)
+        pooled, series = self.backbone.encode(both)
+        if self.cadence:
+            series = torch.cat([series, signals(both)], dim=2)
         batch, frames = walks.shape[:2]
         return pooled.reshape(batch, 2, -1), series.reshape(batch, 2, frames, -1)
 
-    def embed_both_ways(self, pooled: Tensor, series: Tensor) -> tuple[Tensor, Tensor]:
+    def _joined(self, pooled: Tensor, series: Tensor) -> tuple[Tensor, Tensor]:
         """One embedding of unit-length parts for a walk and its mirror image, and view chances.
 
         A one-sided network knows people only as they face the picture's left, so the version
@@ -80,7 +86,26 @@ class GaitNetwork(nn.Module):
         if self.config.one_sided and self.views:
             facing = torch.tensor([float(v <= 180) for v in self.views], device=chances.device)
             parts = parts * ((chances * facing).sum(dim=2) + 1e-3)[:, :, None, None]
-        return F.normalize(parts.sum(dim=1), dim=2), chances[:, 0]
+        return F.normalize(parts.sum(dim=1), dim=2), self._agreed(chances)
+
+    def _agreed(self, chances: Tensor) -> Tensor:
+        """The view chances of a walk, with its mirror image's opinion where the views allow."""
+        opposites = [-view % 360 for view in self.views]
+        if not self.views or not set(opposites) <= set(self.views):
+            return chances[:, 0]
+        reflected = chances[:, 1][:, [self.views.index(view) for view in opposites]]
+        return (chances[:, 0] + reflected) / 2
+
+    def embed_both_ways(self, pooled: Tensor, series: Tensor) -> tuple[Tensor, Tensor]:
+        """The embedding, whose parts have a mean square length of 1, and the view chances."""
+        if not self.cadence:
+            return self._joined(pooled, series)
+        parts, chances = self._joined(pooled, series[..., :-SIGNALS])
+        count = self.backbone.parts
+        rate = self.cadence(series[:, 0, :, -SIGNALS:]).reshape(-1, count, self.config.cadence)
+        whole = torch.cat([parts, CADENCE_SHARE * count**0.5 * rate], dim=2)
+        mean_square = whole.square().sum(dim=(1, 2), keepdim=True) / count
+        return whole / mean_square.sqrt(), chances
 
     def embed(self, walks: Tensor) -> tuple[Tensor, Tensor]:
         """What the exported model computes."""

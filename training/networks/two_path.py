@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gaitwatch.segmenting import HEIGHT, WIDTH
-from training.networks.backbone import Backbone, as_images, set_pool, strip_pool
+from training.networks.backbone import Backbone, as_images, mean_change, set_pool, strip_pool
 from training.recipe import Network
 
 
@@ -137,13 +137,16 @@ class TwoPath(Backbone):
         if config.short_term or config.long_term:
             self.mstfe = MSTFE(self.temporal, config.short_term, config.long_term)
             self.channels += self.temporal
-        self.averages = (shallow + deep * len(self.flsfe)) * bool(config.steady)
+        self.residual, self.with_motion = config.residual, config.steady_motion
+        self.averaged = (shallow + deep * len(self.flsfe)) * bool(config.steady)
+        self.averages = self.averaged * (2 if config.steady_motion else 1)
         self.channels += self.averages
 
     def encode(self, walks: Tensor) -> tuple[Tensor, Tensor]:
         maps = [self.msfe(as_images(walks))]
-        for block in self.flsfe:
-            maps.append(block(maps[-1]))
+        for depth, block in enumerate(self.flsfe):
+            found = block(maps[-1])
+            maps.append(found + maps[-1] if self.residual and depth else found)
         pooled = torch.cat([set_pool(m, walks) for m in maps[1:] or maps], dim=1)
         source = maps[-1 if self.from_flsfe else 0]
         strip = (int(source.shape[2]) // self.strips, int(source.shape[3]))
@@ -157,10 +160,13 @@ class TwoPath(Backbone):
         positions = int(pooled.shape[1]) // sets // self.spatial
         summed = pooled.reshape(-1, sets, positions, self.spatial).sum(dim=1)
         paths = [strip_pool(summed, [self.strips])]
-        series = series.reshape(series.shape[0], -1, self.strips, self.temporal + self.averages)
+        series = series.reshape(series.shape[0], -1, self.strips, self.temporal + self.averaged)
         if self.mstfe:
             motion = self.mstfe(series[..., : self.temporal].transpose(1, 2).flatten(0, 1))
             paths.append(motion.reshape(-1, self.strips, self.temporal))
         if self.averages:
-            paths.append(series[..., self.temporal :].float().mean(dim=1))
+            layers = series[..., self.temporal :].float()
+            paths.append(layers.mean(dim=1))
+            if self.with_motion:
+                paths.append(mean_change(layers))
         return strip_pool(torch.cat(paths, dim=2), self.pyramid)
