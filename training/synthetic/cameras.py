@@ -26,7 +26,7 @@ class Viewpoint:
             elevation = rng.triangular(12, 14, 48)
             distance = rng.uniform(3.5, 10)
         else:
-            elevation = rng.uniform(-4, 14)
+            elevation = rng.uniform(-6, 14)
             distance = np.exp(rng.uniform(np.log(4.5), np.log(16)))
         return Viewpoint(azimuth, elevation, distance, rng.normal(0, 1.6), rng.lognormal(0, 0.045))
 
@@ -67,23 +67,23 @@ class MaskErrors:
 
         if rng.random() < 0.5:  # A network's masks: smooth, with thin limbs fading.
             return MaskErrors(
-                blur=rng.uniform(1.0, 3.2),
+                blur=rng.uniform(1.0, 3.8),
                 level=rng.uniform(0.25, 0.58),
                 wobble=rng.uniform(0.03, 0.12),
                 grain=10,
                 dropouts=sometimes(0.3, 0, 0.3),
-                feet=sometimes(0.35, 0, 4),
-                patches=sometimes(0.15, 0, 0.6),
+                feet=sometimes(0.5, 0, 5),
+                patches=sometimes(0.25, 0, 0.7),
             )
         return MaskErrors(  # Background subtraction: ragged, with shadows and holes.
             blur=rng.uniform(0.6, 2.2),
             level=rng.uniform(0.15, 0.65),
             wobble=rng.uniform(0.05, 0.22),
-            grain=int(rng.integers(2, 7)),
+            grain=int(rng.integers(2, 6)),
             shadow=sometimes(0.35, 1, 4.5),
             dropouts=sometimes(0.5, 0, 0.8),
             feet=sometimes(0.35, 0, 6),
-            patches=sometimes(0.4, 0.2, 1),
+            patches=sometimes(0.5, 0.2, 1),
         )
 
     def _miss_patches(self, masks: Array, rng: np.random.Generator) -> None:

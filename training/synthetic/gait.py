@@ -34,7 +34,8 @@ POSTURE = {
 }
 STYLE_SPREAD = 0.8  # Of the laboratories' spread, which includes their measuring error.
 WALK_SPREAD = 0.22  # Of that same spread: how much one person varies from walk to walk.
-ARM_SWING = 1.2  # People swing their arms less in clothes than in a laboratory.
+ARM_SWING = 1.2  # Of the laboratories' swing: filmed walkers swing their arms more.
+LEG_SWING = (1.13, 0.07)  # The same for legs, and its spread: filmed walkers take longer strides.
 ARM_ASYMMETRY = 0.15  # Spread of the logarithm of each arm's own swing: few people swing both alike
 QUIRKS = 0.9  # Degrees in each angle's first harmonic: 31 recorded walkers do not span everyone.
 
@@ -86,7 +87,7 @@ class Gait:
         cycle[1:, ARMS] *= ARM_SWING * rng.lognormal(0, 0.28)
         for side in "LR":
             cycle[1:, _arm(side)] *= rng.lognormal(0, ARM_ASYMMETRY)
-        cycle[1:, LEGS] *= rng.normal(1.13, 0.07)
+        cycle[1:, LEGS] *= rng.normal(*LEG_SWING)
         cycle[0, :6] = rng.normal(0, np.radians(0.8), 6)
         for name, (typical, spread, _) in POSTURE.items():
             value = rng.normal(typical, spread) + rng.normal(0, spread / 4, len(_both(name)))

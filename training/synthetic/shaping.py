@@ -104,8 +104,7 @@ def flesh(
     folded = _folded(vertices)
     outward = normals.copy()
     outward[:, 1] *= np.sign(vertices[:, 1])
-    for name in GIRTHS:
-        joint, way, typical, spread = GIRTHS[name]
+    for joint, way, typical, spread in GIRTHS.values():
         away = (folded - joints[joint]) / REGION_REACH
         region = np.exp(-(away**2).sum(axis=1))
         facing = 1 if way is None else (outward @ way).clip(0)
