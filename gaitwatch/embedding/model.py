@@ -16,7 +16,8 @@ from gaitwatch.support.paths import ASSETS
 DEFAULT_MODEL = ASSETS / "model"
 ENCODER, HEAD, WEIGHTS = "encoder.onnx", "head.onnx", "weights.safetensors"
 MOST_FRAMES_AT_ONCE = 16  # Bounds the encoder's memory, and the shapes that a GPU must tune for.
-NEAR_VIEWS = 50.0  # Degrees from the likeliest view within which others refine it
+NEAR_VIEWS = 70.0  # Degrees from the likeliest view within which others refine it
+VIEW_SOFTENING = 0.3  # A power of the chances: a network that learnt from short walks is too sure.
 
 ModelFiles = dict[str, bytes]
 
@@ -57,7 +58,8 @@ def mean_view(views: list[float], chances: Array) -> float:
     likeliest = views[int(chances.argmax())]
     turns = np.radians(np.array(views) - likeliest)
     near = np.cos(turns) > np.cos(np.radians(NEAR_VIEWS))
-    turn = np.angle((chances * near) @ np.exp(1j * turns), deg=True)
+    weights = near * chances**VIEW_SOFTENING
+    turn = np.angle(weights @ np.exp(1j * turns), deg=True)
     return round(likeliest + float(turn), 1) % 360
 
 
