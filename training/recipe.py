@@ -46,6 +46,7 @@ class Network(Strict):
         default=[30.0 * i for i in range(12)], min_length=1
     )  # Azimuths, degrees
     one_sided: bool = False
+    part_weights: list[PositiveFloat] = []  # What each part counts for, from the head down
     cadence: NonNegativeInt = 0  # Dimensions of each part that hold the stride rate
 
 
@@ -161,8 +162,11 @@ def _change(text: str) -> dict[str, Any]:
 
 def _conflict(recipe: Recipe) -> str | None:
     """What is wrong with keys that are each valid alone."""
-    if recipe.network.cadence and recipe.data.fps != CADENCE_FPS:
+    network, weights = recipe.network, recipe.network.part_weights
+    if network.cadence and recipe.data.fps != CADENCE_FPS:
         return f"network.cadence needs data.fps = {CADENCE_FPS:g}. Change one of them."
+    if weights and (network.name != "two-path" or len(weights) != sum(network.pyramid)):
+        return "network.part_weights needs one number for each part of a two-path network, or none."
     if recipe.data.fresh and not recipe.data.synthetic:
         return "data.fresh makes synthetic walkers. Give data.synthetic too."
     if recipe.data.fresh and recipe.loss.identity:

@@ -11,7 +11,7 @@ class Backbone(nn.Module):
 
     parts: int
     channels: int
-    averages: int = 0  # How many of the channels, at the end, are plain averages over the walk
+    averages: int = 0  # How many of the channels, at the end, are averages over the walk
 
     def encode(self, walks: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, frames, 64, 44) to `pooled` (batch, a) and `series` (batch, frames, b).

@@ -25,7 +25,7 @@ BACKBONES: dict[str, Callable[[Network], Backbone]] = {
     "gaitset": GaitSet,
     "gaitgl": GaitGL,
 }
-CADENCE_SHARE = 0.33  # The length of a clear stride rate beside the rest of the embedding
+CADENCE_SHARE = 0.3  # The length of a clear stride rate beside the rest of the embedding
 
 
 class GaitNetwork(nn.Module):
@@ -98,9 +98,12 @@ class GaitNetwork(nn.Module):
 
     def embed_both_ways(self, pooled: Tensor, series: Tensor) -> tuple[Tensor, Tensor]:
         """The embedding, whose parts have a mean square length of 1, and the view chances."""
+        parts, chances = self._joined(pooled, series[..., :-SIGNALS] if self.cadence else series)
+        if self.config.part_weights:
+            weights = torch.tensor(self.config.part_weights, device=parts.device)
+            parts = parts * (weights / weights.square().mean().sqrt())[:, None]
         if not self.cadence:
-            return self._joined(pooled, series)
-        parts, chances = self._joined(pooled, series[..., :-SIGNALS])
+            return parts, chances
         count = self.backbone.parts
         rate = self.cadence(series[:, 0, :, -SIGNALS:]).reshape(-1, count, self.config.cadence)
         whole = torch.cat([parts, CADENCE_SHARE * count**0.5 * rate], dim=2)
