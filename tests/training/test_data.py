@@ -12,10 +12,11 @@ from PIL import Image
 from gaitwatch.gallery.packed import FRAMES, Label, Packed, write_packed
 from gaitwatch.support.errors import GaitwatchError
 from tests.helpers import DEMO, cli
-from training.batches import Batches, nearest_view
+from training.batches import NO_LABEL, Batches, nearest_view
 from training.datasets.pickles import read_pickle
 from training.datasets.reading import Source, split_people
 from training.evaluation.metrics import score
+from training.fresh import FreshBatches
 from training.recipe import Synthetic, load_recipe
 from training.synthetic import gait, mocap
 from training.synthetic.datasets import varied_walks
@@ -114,6 +115,17 @@ def test_synthetic_walkers_depend_only_on_their_seed():
 
     assert np.array_equal(walk(1), walk(1)) and not np.array_equal(walk(1), walk(2))
     assert 0.1 < walk(1).mean() / 255 < 0.45
+
+
+def test_fresh_batches_never_repeat_a_person_and_depend_only_on_the_step():
+    recipe = load_recipe("default-gpu", ["batch.people=4", "batch.walks=2", "batch.turned=1"])
+    batches = [FreshBatches(recipe, rank, 2)[step] for step in (0, 1) for rank in (0, 1)]
+    people = np.concatenate([people for _, people, _ in batches])
+    numbers, counts = np.unique(people[people != NO_LABEL], return_counts=True)
+    assert counts.tolist() == [2] * 8 and numbers.min() >= recipe.data.synthetic.people
+    assert np.array_equal(FreshBatches(recipe, 1, 2)[1][0], batches[3][0])
+    with pytest.raises(GaitwatchError, match="equal share"):
+        FreshBatches(recipe, 0, 3)
 
 
 def test_the_gait_model_is_what_the_motion_capture_gives(shared, tmp_path):

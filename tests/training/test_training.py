@@ -143,3 +143,30 @@ def test_two_processes_match_one(datasets, tmp_path):
         for state in (one, two)
     ]
     assert (gradients[0] - gradients[1]).norm() < 0.01 * gradients[0].norm()
+
+
+def test_the_gpu_recipe_trains_a_teacher_and_distils_it_in_one_command(tmp_path):
+    changes = sets(
+        *TINY,
+        "network.widths=[4,4,4]",
+        "data.synthetic.people=4",
+        "schedule.compile=false",
+        "schedule.workers=1",
+        "schedule.checkpoint_every=2",
+        "teacher.network.widths=[4,8,8]",
+        "teacher.network.dimensions=4",
+        "teacher.schedule.steps=2",
+        "teacher.schedule.checkpoint_every=2",
+        "teacher.schedule.compile=false",
+        "teacher.schedule.workers=0",
+    )
+    for weight in (0, 1):
+        out = tmp_path / str(weight)
+        cli("train", "default-gpu", "--out", out, *changes, "--set", f"loss.distil={weight}")
+    alone, taught = (load_file(tmp_path / run / "model/weights.safetensors") for run in "01")
+    assert not all(torch.equal(alone[key], taught[key]) for key in alone)
+    assert (out / "model/encoder.onnx").exists()
+
+    teacher = torch.load(out / "teacher/last.ckpt")["state_dict"]
+    after = torch.load(out / "last.ckpt")["state_dict"]
+    assert all(torch.equal(teacher[k], after[k.replace("network", "teacher", 1)]) for k in teacher)
