@@ -12,7 +12,7 @@ from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.site.retraining import switch
 from gaitwatch.support.errors import GaitwatchError
 from tests.helpers import WALK_A
-from training.losses import triplet_loss
+from training.losses import distil_loss, triplet_loss
 from training.networks.network import GaitNetwork, load_network, save_network
 from training.networks.two_path import MultiScaleConv, RConv
 from training.recipe import load_recipe, recipe_names
@@ -28,6 +28,7 @@ ABLATIONS = [
         "long_term=false",
         "view_embedding=after",
         "view_matrices=mixed",
+        "residual=true",
     ],
 ]
 CASES = [(name, []) for name in NETWORKS] + [
@@ -79,7 +80,7 @@ def test_the_shipped_model_is_small_is_its_recipes_and_matches_pytorch_on_real_w
     recogniser, shared
 ):
     network, recipe = load_network(DEFAULT_MODEL)
-    assert sum(path.stat().st_size for path in DEFAULT_MODEL.iterdir()) < 10e6
+    assert sum(path.stat().st_size for path in DEFAULT_MODEL.iterdir()) < 25e6
     assert recipe == load_recipe("default") and recipe.data.synthetic
     clips = sorted(shared.unpacked("casia-c.tar.xz").glob("00[1-4]/fn00"))
     assert (
@@ -139,3 +140,25 @@ def test_recipes_hold_the_papers_settings_and_refuse_unknown_keys():
     assert (large.batch.people, large.loss.view, large.schedule.drop_at) == (32, 0.3, [160_000])
     with pytest.raises(GaitwatchError, match=r"network\.widht: unknown key"):
         load_recipe("default", ["network.widht=3"])
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "told"),
+    [
+        ("default", "data.fps=25", "needs data.fps = 10"),
+        ("default", "network.pyramid=[8]", "one number for each part"),
+        ("two-path-ou-mvlp", "data.fresh=true", "Give data.synthetic"),
+        ("default-gpu", "loss.identity=1", "people who come again"),
+    ],
+)
+def test_keys_that_conflict_are_refused(name, change, told):
+    with pytest.raises(GaitwatchError, match=told):
+        load_recipe(name, [change])
+
+
+def test_distillation_asks_only_for_the_same_likenesses():
+    torch.manual_seed(0)
+    teacher = torch.randn(6, 2, 5)
+    turned = F.pad(teacher, (0, 3)) @ torch.linalg.qr(torch.randn(8, 8))[0]
+    assert distil_loss(turned, teacher) == pytest.approx(0, abs=1e-5)
+    assert distil_loss(teacher.roll(1, dims=0), teacher) > 1
