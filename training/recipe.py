@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 import tomlkit
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 from tomlkit.exceptions import TOMLKitError
 
 from gaitwatch.support.errors import GaitwatchError
@@ -105,8 +112,18 @@ class Teacher(Strict):
 
 
 class Matching(Strict):
-    threshold: float = Field(default=0.85, gt=0, lt=1)
-    typical: PositiveFloat | None = None  # Measured on the training walks if not given
+    # The distance between two people before one camera. If not given, it is measured.
+    typical: PositiveFloat | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_threshold(cls, values: Any) -> Any:
+        """A model of release 0.1.0 holds one, which nothing uses."""
+        return (
+            {k: v for k, v in values.items() if k != "threshold"}
+            if isinstance(values, dict)
+            else values
+        )
 
 
 class Recipe(Strict):

@@ -15,13 +15,13 @@ from gaitwatch.support.arrays import Array
 # Where walks are measured precisely, as from the front, strangers come nearer too. So the bound
 # follows the two sides' spreads, and one rule serves every view, segmenter and length of walk.
 BOUND = 0.40
-SPREAD_POWER = 0.7
-MOST_SPREAD = 0.6  # A walk that is noisier than this earns no more room.
+SPREAD_POWER = 0.4
+MOST_SPREAD = 0.9  # A walk that is noisier than this earns no more room.
 
 # Each enrolled person near the walk is one more chance of a false match.
-NEAR = 0.85  # Someone this far away doubles the crowd.
+NEAR = 0.6  # Someone this far away doubles the crowd.
 NEARNESS_POWER = 3
-CROWD_POWER = 0.08
+CROWD_POWER = 0.11
 SMALL_GALLERY, GALLERY_POWER = 25, 0.1  # A gallery of more people tightens it further.
 
 PROMISED_RATE = 0.01  # Of strangers' walks, within the bound

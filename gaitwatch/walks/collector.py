@@ -22,9 +22,8 @@ LEAST_LOOK_BACK_S = 0.35  # and never over less than this.
 LEAD_IN_S = 0.5  # The frames that showed it to be a walk belong to the walk, as far back as this.
 RATE_FRAMES = 8  # The source's frame rate is judged over so many.
 FLICKER_FRAMES = 2  # A track of no more frames than this was not a person.
-# Of the distance between two typical people. On KTH one person's strides lie nearer than this, and
-# two people's further.
-SOMEONE_ELSE = 1.2
+# Typical distances. On KTH 97% of walks stay under 0.85, and 85% of changes of person go over this.
+SOMEONE_ELSE = 0.97
 
 
 class TrackWalks:
