@@ -12,7 +12,7 @@ from gaitwatch.embedding.running import RunningEmbedding
 from gaitwatch.support.arrays import Array
 from gaitwatch.tracking.reasons import Reason
 from gaitwatch.walks.figure import Figure
-from gaitwatch.walks.walking import goes_nowhere
+from gaitwatch.walks.walking import facing, goes_nowhere
 
 LEAST_S, LEAST_FRAMES = 0.55, 4  # About one step: enough for candidates
 MOST_S = 20.0  # A longer walk is cut, so that a track's state stays bounded.
@@ -110,7 +110,8 @@ class Walk:
 
     def rough_embedding(self, model: GaitModel) -> Embedding:
         """Quicker, since it takes the widest spread there is. No match that counts can use it."""
-        return replace(self._under(model).of(self.frames, with_spread=False), spread=math.inf)
+        rough = self._under(model).of(self.frames, with_spread=False)
+        return replace(rough, view=facing(rough.view, self.boxes[:]), spread=math.inf)
 
     def embedding(self, model: GaitModel) -> Embedding:
         """The embedding of the walk so far."""
@@ -120,6 +121,7 @@ class Walk:
                 return embedding
         running = self._under(model) if self._running else RunningEmbedding(model)
         embedding = running.of(self.frames)
+        embedding = replace(embedding, view=facing(embedding.view, self.boxes[:]))
         self._embedded = (model.hash, embedding)
         return embedding
 

@@ -13,6 +13,8 @@ LEAST_SPEED = 0.15  # Body heights a second, across the picture
 LEAST_GROWTH = 0.025  # Relative change of height a second: someone walking at or from the camera
 LEAST_STRIDING = 0.035  # Change in the legs' outline, over their area
 STRIDING_S = 0.45  # That change is looked for over this long: most of a step.
+NEARLY_HEAD_ON = 35.0  # Degrees
+LEAST_APPROACH = 0.03  # Change in height between a walk's halves that shows which way it goes
 LEG_ROWS = slice(40, None)
 PLACE_AND_SIZE = np.array([[0.5, 0, 0], [0, 0.5, -1], [0.5, 0, 0], [0, 0.5, 1]])  # From a box
 STRETCH_S = 2.5  # A walker keeps one heading for about this long. A dancer turns back sooner.
@@ -89,3 +91,18 @@ def covers_ground(boxes: Sequence[Array]) -> bool:
 def is_walking(recent: Sequence[Moment]) -> bool:
     """The legs move, and so does the body: across the picture, or in size."""
     return _legs_move(recent) and _body_moves(recent)
+
+
+def facing(view: float | None, boxes: Sequence[Array]) -> float | None:
+    """Put a view right that is nearly head on, by whether the person grows or shrinks.
+
+    In silhouette the front and the back look alike, and the network mostly takes both for the back.
+    """
+    if view is None or len(boxes) < 2 or abs((view + 90) % 180 - 90) > NEARLY_HEAD_ON:
+        return view
+    heights = np.array([box[3] - box[1] for box in boxes])
+    earlier, later = (np.median(half) for half in np.array_split(heights, 2))
+    if abs(later / earlier - 1) < LEAST_APPROACH:
+        return view
+    faces_camera = np.cos(np.radians(view)) > 0
+    return view if faces_camera == (later > earlier) else (180 - view) % 360

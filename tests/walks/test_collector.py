@@ -3,10 +3,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from gaitwatch.gallery.coverage import direction_of
+from gaitwatch.segmenting.align import align
 from gaitwatch.sources.frame import Frame
 from gaitwatch.tracking.follower import Followed, Seen
 from gaitwatch.tracking.reasons import Reason
 from gaitwatch.walks.collector import Collector
+from gaitwatch.walks.walk import Walk
 from training.synthetic.cameras import MaskErrors, Viewpoint
 from training.synthetic.walker import Walker
 
@@ -69,3 +72,11 @@ def test_a_change_of_person_splits_the_walk_with_nobody_enrolled(model, at):
     (first, second), _ = collect(model, masks_of(1)[:at] + masks_of(2)[at:])
     assert first.end < at / 10 <= second.start
     assert (first.track, second.track, second.split_from) == (1, 2, 1)
+
+
+@pytest.mark.parametrize(("growth", "direction"), [(2, "towards"), (-2, "away")])
+def test_a_head_on_walk_faces_the_way_in_which_its_size_says(model, growth, direction):
+    time, walk = np.arange(20) / 10, Walk(1)
+    for n, mask in enumerate(Walker(3, 0).masks("nm", Viewpoint(0), MaskErrors(), time)):
+        walk.add(time[n], align(mask), np.array([0, 0, 40, 150 + growth * n]))
+    assert direction_of(walk.embedding(model).view) == direction
