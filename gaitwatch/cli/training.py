@@ -167,7 +167,7 @@ def evaluate(
     layout: Layout = None,
     split: Annotated[
         str | None,
-        Option(help="all, st, mt, lt, ou-mvlp or a partition file. [default: the model's]"),
+        Option(help="all, site, st, mt, lt, ou-mvlp or a partition file. [default: the model's]"),
     ] = None,
     false_alarms: Annotated[
         float, Option(min=0, max=100, help="The rate, in percent, at which misses are counted.")

@@ -25,7 +25,8 @@ CROWD_POWER = 0.11
 SMALL_GALLERY, GALLERY_POWER = 25, 0.1  # A gallery of more people tightens it further.
 
 PROMISED_RATE = 0.01  # Of strangers' walks, within the bound
-LIKELY_RATE, LIKELY_REACH = 0.1, 1.4  # This share comes within this many bounds.
+LIKELY_RATE, LIKELY_REACH = 0.1, 1.3  # At most this share comes within this many bounds.
+TENFOLD_RARER = 1.4  # A bound that is this much tighter lets in a tenth as many.
 THRESHOLD = 0.76  # The score at the bound
 
 
@@ -40,7 +41,7 @@ def bound(spread: Array, their_spread: Array, others: Array) -> Array:
 def reach_for(rate: float) -> float:
     """How many bounds a name may reach, for strangers to be named on at most this share."""
     steps = math.log(rate / PROMISED_RATE) / math.log(LIKELY_RATE / PROMISED_RATE)
-    return float(LIKELY_REACH**steps)
+    return float((LIKELY_REACH if steps > 0 else TENFOLD_RARER) ** steps)
 
 
 def score_at(bounds: Array | float) -> Array:

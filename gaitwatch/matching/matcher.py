@@ -154,17 +154,15 @@ class Matcher:
             short=walks.frames < LEAST_NAMED_FRAMES,
         )
 
-    def _who(self, person: int) -> tuple[str, str]:
-        return self.enrolled.people[person]
-
     def match(self, walk: Embedding) -> Verdict:
         is_short = walk.frames < LEAST_NAMED_FRAMES
         if not self.enrolled.people:
             return Verdict(UNCLEAR, [], TOO_SHORT) if is_short else Verdict(STRANGER, [])
         compared = self.compare(Probes.of([walk]))
         scores = np.minimum.accumulate(score_at(compared.bounds[0]))  # None beats one before it.
-        best = zip(compared.people[0, :CANDIDATES], scores.tolist(), strict=False)
-        candidates = [Candidate(*self._who(person), score) for person, score in best]
+        best = [self.enrolled.people[person] for person in compared.people[0, :CANDIDATES]]
+        ranked = zip(best, scores.tolist(), strict=False)
+        candidates = [Candidate(person, name, score) for (person, name), score in ranked]
         if is_short:
             return Verdict(UNCLEAR, candidates, TOO_SHORT)
         if compared.named(self.learnt.reach)[0]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from gaitwatch.embedding.embedding import view_difference
-from gaitwatch.matching.bound import LIKELY_REACH
 from gaitwatch.matching.matcher import Matcher
 from gaitwatch.matching.verdict import LIKELY, NAMED
 from gaitwatch.site.clips import ClipWalks
@@ -15,6 +14,7 @@ from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.walks.walk import Walk
 
 TURN = 30.0  # Degrees. Views this far apart explain why a walk was split.
+RETURN_REACH = 1.3  # Bounds. A return pass shows the other side of the body, so it lies further.
 
 
 def _of_one_person(earlier: Walk, later: Walk, matcher: Matcher) -> bool:
@@ -23,8 +23,7 @@ def _of_one_person(earlier: Walk, later: Walk, matcher: Matcher) -> bool:
     a, b = earlier.embedding(matcher.model), later.embedding(matcher.model)
     turned = later.split_from == earlier.track and view_difference(a.view, b.view) >= TURN
     goes_back = a.view is not None and b.view is not None and (a.view < 180) != (b.view < 180)
-    # A return pass shows the other side of the body, so everyone's lies further from the first.
-    return turned or matcher.bounds_apart(a, b) <= (LIKELY_REACH if goes_back else 1)
+    return turned or matcher.bounds_apart(a, b) <= (RETURN_REACH if goes_back else 1)
 
 
 def _overlapping(walks: Sequence[Walk]) -> list[tuple[Walk, Walk]]:
