@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 import onnx
 import torch
+from PIL import Image
 
 from exporters.graphs import traced
 from exporters.person_yolo import CropYolo, SearchYolo
@@ -35,8 +36,10 @@ def private_ultralytics() -> ModuleType:
         YOLO_VERBOSE="False",
         ULTRALYTICS_SAFE_LOAD="True",
     )
+    open_image = Image.open
     import ultralytics
 
+    Image.open = open_image  # Its replacement raises ImportError on a damaged picture.
     ultralytics.utils.LOGGER.setLevel(logging.CRITICAL)
     ultralytics.settings.update(sync=False)
     return ultralytics

@@ -48,9 +48,13 @@ class Figures:
 
     def beats(self, other: "Figures") -> bool:
         """Better in one way, and worse in none that could be more than chance."""
-        gains = self.first.share - other.first.share, self.named.share - other.named.share
-        is_safe = self.strangers_named.share <= max(other.strangers_named.share, PROMISED_RATE)
-        return is_safe and max(gains) >= LEAST_GAIN and min(gains) > -LEAST_GAIN
+        first = self.first.share - other.first.share
+        named = self.named.share - other.named.share
+        wrong, their_wrong = self.strangers_named.share, other.strangers_named.share
+        if wrong <= PROMISED_RATE < their_wrong:  # Names that break the promise count for nothing.
+            return first > -LEAST_GAIN
+        is_safe = wrong <= max(their_wrong, PROMISED_RATE)
+        return is_safe and max(first, named) >= LEAST_GAIN and min(first, named) > -LEAST_GAIN
 
 
 @dataclass(frozen=True)

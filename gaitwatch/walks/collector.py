@@ -67,8 +67,8 @@ class TrackWalks:
         return ended
 
     def _split(self) -> list[Walk]:
-        """The change lies somewhere in the last window, so only its very end is kept."""
-        before = self.walk.part(slice(-WINDOW))
+        """The change lies in the last window or just before it, so only its very end is kept."""
+        before = self.walk.part(slice(-WINDOW - PIECE))
         self.walk = self.walk.part(slice(-PIECE, None))
         self.walk.track, self.walk.split_from = next(self._numbers), before.track
         return self._give(before)

@@ -130,7 +130,8 @@ def test_a_model_trained_elsewhere_is_judged_on_people_it_has_not_seen(site, tmp
         retraining.switch(recogniser, GaitModel(read_model(model)), Learnt(scale=3), lambda _: None)
     assert "whom it was trained on" in cli("retrain", "--use", data / "model", status=1).stderr
     (data / "model" / "people.json").write_text("[]")
-    assert lines(cli("retrain", "--use", data / "model", "--json"))[0]["switched"]
+    [outcome] = lines(cli("retrain", "--use", data / "model", "--json"))
+    assert outcome["switched"], outcome
     now = matcher_in(site)
     assert now.model.hash == shipped and len(now.enrolled.walks) == 72
     cli("retrain", "--reset")
