@@ -32,7 +32,10 @@ _TRIED = "retrain_tried"  # The newest walk at that time
 @dataclass(frozen=True)
 class Outcome:
     validation: Validation
-    switched: bool
+
+    @property
+    def switched(self) -> bool:
+        return self.validation.is_better
 
     def record(self) -> dict[str, Any]:
         validation = self.validation
@@ -83,7 +86,7 @@ def retrain(recogniser: Recogniser, progress: Progress = unwatched) -> Outcome:
     if validation.is_better:
         switch(recogniser, site.model, validation.learnt, progress)
     recogniser.gallery.store.set_meta(_TRIED, int(site.enrolled.walks.max()))
-    return Outcome(validation, validation.is_better)
+    return Outcome(validation)
 
 
 def is_worthwhile(recogniser: Recogniser) -> bool:
@@ -112,9 +115,11 @@ def adopt(recogniser: Recogniser, folder: Path, progress: Progress = unwatched) 
     walks = material(recogniser.matcher.enrolled)
     site = recogniser.matcher.changed(walks, scenes={})  # The new network has learnt none.
     new = under(recogniser.gallery, model, walks, progress).changed(reach=site.learnt.reach)
-    shipped = under(recogniser.gallery, GaitModel(model_in({})), walks, progress)
+    shipped = site
+    if ENCODER in recogniser.gallery.models.current():  # The site has a network of its own.
+        shipped = under(recogniser.gallery, GaitModel(model_in({})), walks, progress)
     unseen = np.array([person not in seen for person, _ in walks.people])[walks.owners]
     validation = validate_network(site, _fitted_up_to(recogniser), new, shipped, unseen)
     if validation.is_better:
         switch(recogniser, model, validation.learnt, progress)
-    return Outcome(validation, validation.is_better)
+    return Outcome(validation)
