@@ -16,6 +16,7 @@ import onnx
 import torch
 from PIL import Image
 
+from exporters import int8
 from exporters.graphs import traced
 from exporters.person_yolo import CropYolo, SearchYolo
 from gaitwatch.embedding.sessions import runtime
@@ -117,16 +118,8 @@ def _calibration_scenes(weights: Path) -> Iterator[tuple[Array, Array]]:
         yield picture, boxes.xyxy.numpy()[:4]
 
 
-class _Examples:
-    def __init__(self, examples: list[dict[str, Array]]) -> None:
-        self._examples = iter(examples)
-
-    def get_next(self) -> dict[str, Array] | None:
-        return next(self._examples, None)
-
-
-def _float_nodes(graph: onnx.GraphProto) -> list[str]:
-    """The nodes for which 256 levels are too coarse."""
+def _int8_nodes(graph: onnx.GraphProto) -> list[str]:
+    """All but the nodes for which 256 levels are too coarse."""
     filters = {weights.name: weights.dims[0] for weights in graph.initializer if weights.dims}
 
     def stays_float(node: onnx.NodeProto) -> bool:
@@ -136,29 +129,7 @@ def _float_nodes(graph: onnx.GraphProto) -> list[str]:
         attends = node.op_type in ("MatMul", "Softmax")
         return decodes or attends
 
-    return [node.name for node in graph.node if stays_float(node)]
-
-
-def _int8(graph: onnx.ModelProto, examples: list[dict[str, Array]]) -> bytes:
-    from onnxruntime import quantization
-
-    with TemporaryDirectory() as folder:
-        source, target = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
-        onnx.save(graph, source)
-        logging.disable(logging.WARNING)
-        try:
-            quantization.quantize_static(
-                source,
-                target,
-                _Examples(examples),
-                per_channel=True,
-                reduce_range=True,  # Full 8-bit weights overflow on processors without VNNI.
-                activation_type=quantization.QuantType.QUInt8,
-                nodes_to_exclude=_float_nodes(graph.graph),
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        return target.read_bytes()
+    return [node.name for node in graph.node if not stays_float(node)]
 
 
 def export_yolo(weights: Path, out: Path) -> None:
@@ -197,6 +168,7 @@ def export_yolo(weights: Path, out: Path) -> None:
             onnx.helper.set_model_props(graph, {"licence": "AGPL-3.0", "weights": weights.name})
             stem = f"{BUNDLE_FORMAT}/{name}"
             bundle.writestr(f"{stem}.fp32.onnx", graph.SerializeToString())
-            bundle.writestr(f"{stem}.int8.onnx", _int8(graph, examples))
+            quick = int8.calibrated(graph, examples, _int8_nodes(graph.graph))
+            bundle.writestr(f"{stem}.int8.onnx", quick.SerializeToString())
             half = convert_float_to_float16(graph, keep_io_types=True)
             bundle.writestr(f"{stem}.fp16.onnx", half.SerializeToString())

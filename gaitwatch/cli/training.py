@@ -119,7 +119,7 @@ def train(
     plan.data.path = data or plan.data.path
     out = out or Path("runs") / Path(recipe).stem
 
-    from exporters.gait import export_gait
+    from exporters.gait import CALIBRATION_WALKS, export_gait
     from gaitwatch.gallery.packed import TRAINED_ON, Packed
     from training.datasets.reading import split_people
     from training.pace import Pace
@@ -131,7 +131,8 @@ def train(
     if fit(plan, packed, people, out, device, devices, nodes, (pace,)):
         if pace.frames_a_second:
             tell(f"Trained at {pace.frames_a_second:,.0f} frames a second.")
-        error = export_gait(out / "model", [packed.walk(i) for i in range(min(len(packed), 4))])
+        spread = range(0, len(packed), max(len(packed) // CALIBRATION_WALKS, 1))
+        error = export_gait(out / "model", [packed.walk(i) for i in spread[:CALIBRATION_WALKS]])
         (out / "model" / TRAINED_ON).write_text(jsonlib.dumps(sorted(people)), encoding="utf-8")
         say(f"Wrote {out / 'model'}. Its ONNX files differ from PyTorch by at most {error:.1e}.")
 

@@ -16,6 +16,8 @@ from gaitwatch.support.paths import ASSETS
 
 DEFAULT_MODEL = ASSETS / "model"
 ENCODER, HEAD, WEIGHTS = "encoder.onnx", "head.onnx", "weights.safetensors"
+QUICK_ENCODER, QUICK_HEAD = "encoder.int8.onnx", "head.int8.onnx"  # For CPUs, if a model has them
+NETWORK_FILES = (ENCODER, HEAD, WEIGHTS, QUICK_ENCODER, QUICK_HEAD)
 MOST_FRAMES_AT_ONCE = 16  # Bounds the encoder's memory.
 PIECE = 3  # Frames of a growing walk that are encoded together
 GPU_PIECES = 8  # In a batch
@@ -31,25 +33,26 @@ def read_model(folder: Path) -> ModelFiles:
             f"{folder} is not a model: it lacks {ENCODER} or {HEAD}. "
             "Give the model folder that `gaitwatch train` wrote."
         )
-    return {
-        n: (folder / n).read_bytes() for n in (ENCODER, HEAD, WEIGHTS) if (folder / n).is_file()
-    }
+    return {n: (folder / n).read_bytes() for n in NETWORK_FILES if (folder / n).is_file()}
 
 
 def model_in(site: ModelFiles) -> ModelFiles:
     """A site's own network if it has one, or else the shipped one."""
     if ENCODER not in site:
         return read_model(DEFAULT_MODEL)
-    return {name: data for name, data in site.items() if name in (ENCODER, HEAD, WEIGHTS)}
+    return {name: data for name, data in site.items() if name in NETWORK_FILES}
 
 
 def write_model(files: ModelFiles, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    for name in {QUICK_ENCODER, QUICK_HEAD} - files.keys():
+        (folder / name).unlink(missing_ok=True)  # It was made from an earlier network.
     for name, data in files.items():
         (folder / name).write_bytes(data)
 
 
 def model_hash(files: ModelFiles) -> str:
+    """Of the exact graphs. Their quick copies give embeddings that can be mixed with theirs."""
     return hashlib.sha256(files[ENCODER] + files[HEAD]).hexdigest()[:16]
 
 
@@ -71,14 +74,14 @@ class Encoded:
     """Some consecutive frames, encoded as they are and mirrored."""
 
     pooled: Array  # (1, 2, a)
-    series: Array  # (1, 2, frames, b)
+    runs: tuple[Array, ...]  # (1, 2, frames, b) each. A growing walk would be slow to keep joined.
+
+    @property
+    def series(self) -> Array:
+        return np.concatenate(self.runs, axis=2)
 
     def then(self, later: "Encoded") -> "Encoded":
-        series = np.concatenate([self.series, later.series], axis=2)
-        return Encoded(np.maximum(self.pooled, later.pooled), series)
-
-    def __len__(self) -> int:
-        return int(self.series.shape[2])
+        return Encoded(np.maximum(self.pooled, later.pooled), self.runs + later.runs)
 
 
 class GaitModel:
@@ -86,8 +89,11 @@ class GaitModel:
         self.files, self.hash = files, model_hash(files)
         # TensorRT's fp16 would move embeddings, and the head is too light for any GPU.
         sizes = {"batch": GPU_PIECES, "frames": PIECE}
-        self._encoder = open_session(files[ENCODER], CPU if provider == CPU else CUDA, sizes)
-        self._head = Session(files[HEAD], CPU)
+        if provider == CPU:
+            self._encoder = open_session(files.get(QUICK_ENCODER, files[ENCODER]), CPU, sizes)
+        else:
+            self._encoder = open_session(files[ENCODER], CUDA, sizes)
+        self._head = Session(files.get(QUICK_HEAD, files[HEAD]), CPU)
         try:
             about = {key: json.loads(value) for key, value in self._head.metadata.items()}
             self.fps: float = about["fps"]
@@ -102,7 +108,8 @@ class GaitModel:
         if self._encoder.batched:
             return self._encode_in_pieces(silhouettes)
         first = np.ascontiguousarray(silhouettes[None, :MOST_FRAMES_AT_ONCE])
-        encoded = Encoded(*self._encoder.run({"silhouettes": first}))
+        pooled, series = self._encoder.run({"silhouettes": first})
+        encoded = Encoded(pooled, (series,))
         rest = silhouettes[MOST_FRAMES_AT_ONCE:]
         return encoded.then(self.encode(rest)) if len(rest) else encoded
 
@@ -113,12 +120,13 @@ class GaitModel:
         pieces = filled.reshape(-1, PIECE, *filled.shape[1:])
         pooled, series = self._encoder.run({"silhouettes": pieces})
         joined = np.concatenate(series, axis=1)
-        return Encoded(pooled.max(axis=0, keepdims=True), joined[None, :, :frames])
+        return Encoded(pooled.max(axis=0, keepdims=True), (joined[None, :, :frames],))
 
     def finish(self, encoded: Encoded) -> Embedding:
-        parts, chances = self._head.run({"pooled": encoded.pooled, "series": encoded.series})
+        series = encoded.series
+        parts, chances = self._head.run({"pooled": encoded.pooled, "series": series})
         view = mean_view(self.views, chances[0]) if self.views else None
-        return Embedding(parts.ravel() / np.float32(self.parts**0.5), view, len(encoded))
+        return Embedding(parts.ravel() / np.float32(self.parts**0.5), view, series.shape[2])
 
     def embed(self, silhouettes: Array) -> Embedding:
         return self.finish(self.encode(silhouettes))

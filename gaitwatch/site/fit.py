@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwatch.embedding.model import ENCODER, HEAD, WEIGHTS
 from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.matching.matcher import Learnt
 from gaitwatch.matching.metric import Variation
 
 FILE_NAME = "fit.npz"
-NETWORK_FILES = (ENCODER, HEAD, WEIGHTS)
 
 
 @dataclass(frozen=True)

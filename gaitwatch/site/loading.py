@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaitwatch.embedding.embedding import Embedding
-from gaitwatch.embedding.model import ENCODER, GaitModel, model_hash, model_in
+from gaitwatch.embedding.model import ENCODER, NETWORK_FILES, GaitModel, model_hash, model_in
 from gaitwatch.embedding.running import embed
 from gaitwatch.gallery.embeddings import Enrolled
 from gaitwatch.gallery.gallery import Gallery
@@ -17,7 +17,7 @@ from gaitwatch.matching.bound import reach_at
 from gaitwatch.matching.calibration import calibrate, model_reach
 from gaitwatch.matching.fitting import LEAST_UNSEEN, UNMEASURED_SCALE, safe_scale, validate_fit
 from gaitwatch.matching.matcher import Learnt, Matcher
-from gaitwatch.site.fit import NETWORK_FILES, Fit
+from gaitwatch.site.fit import Fit
 from gaitwatch.support.errors import GaitwatchError
 from gaitwatch.support.progress import Progress, unwatched
 from gaitwatch.walks.walking import facing

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -5,8 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
-from exporters.gait import export_gait, parity_error
-from gaitwatch.embedding.model import DEFAULT_MODEL, GaitModel, read_model
+from exporters.gait import CALIBRATION_WALKS, export_gait, parity_error
+from gaitwatch.embedding.model import (
+    DEFAULT_MODEL,
+    ENCODER,
+    HEAD,
+    NETWORK_FILES,
+    WEIGHTS,
+    GaitModel,
+    read_model,
+)
 from gaitwatch.embedding.sessions import CPU, Session
 from gaitwatch.site.recogniser import Recogniser
 from gaitwatch.site.retraining import switch
@@ -84,12 +94,21 @@ def test_the_shipped_model_is_small_is_its_recipes_and_matches_pytorch_on_real_w
     assert sum(path.stat().st_size for path in DEFAULT_MODEL.iterdir()) < 25e6
     assert recipe == load_recipe("default") and recipe.data.synthetic
     clips = sorted(shared.unpacked("casia-c.tar.xz").glob("00[1-4]/fn00"))
-    assert (
-        parity_error(
-            network, recogniser.model, [recogniser.walks_in(c).walks[0].silhouettes for c in clips]
-        )
-        < 1e-4
-    )
+    walks = [recogniser.walks_in(clip).walks[0].silhouettes for clip in clips]
+    quick = recogniser.model
+    exact = GaitModel({name: quick.files[name] for name in (ENCODER, HEAD)})
+    assert parity_error(network, exact, walks) < 1e-4
+    for walk in walks:
+        assert 1e-5 < 1 - exact.embed(walk).vector @ quick.embed(walk).vector < 0.006
+
+
+def test_int8_graphs_need_enough_walks_and_never_outlast_their_network(gallery, tmp_path):
+    shutil.copytree(DEFAULT_MODEL, tmp_path / "model", ignore=shutil.ignore_patterns("*.onnx"))
+    walks = [gallery.walks.silhouettes(1 + n % 6)[n // 6 :][:4] for n in range(CALIBRATION_WALKS)]
+    export_gait(tmp_path / "model", walks)
+    assert set(read_model(tmp_path / "model")) == set(NETWORK_FILES)
+    export_gait(tmp_path / "model", walks[:1])
+    assert set(read_model(tmp_path / "model")) == {ENCODER, HEAD, WEIGHTS}
 
 
 @given(st.sampled_from([1, 2, 3, 4, 8, 16]))
