@@ -15,7 +15,7 @@ import numpy as np
 
 from gaitwatch.embedding.batching import open_session
 from gaitwatch.embedding.sessions import CPU, CUDA, TENSORRT
-from gaitwatch.segmenting.boxes import EVERYONE, Detection, Scope, distinct, stacked
+from gaitwatch.segmenting.boxes import EVERYONE, Detection, Scope, covered, distinct, stacked
 from gaitwatch.segmenting.pictures import (
     COARSE_SIDE,
     CROP,
@@ -39,6 +39,7 @@ LEAST_SEARCH_SCORE = 0.25
 SAME_IN_SEARCH, SAME_IN_CROPS = 0.55, 0.6  # Overlaps at which two boxes are of one person
 CROP_EDGE = 2  # Pixels. A body this near the crop's edge may run past it,
 MORE_ROOM = np.array((-8, -12, 8, 12))  # and is then looked at again with this much around it.
+PART_OF_ANOTHER = 0.7  # Of such a body. With so much in a taller person's box, it is that person.
 MASK_ROOM = np.array((-2, -2, 3, 3))  # Pixels of mask kept around a box
 
 
@@ -49,6 +50,11 @@ def _body(logits: Array, box: Array) -> tuple[Array, Array]:
     mask = (logits[top:bottom, left:right] > 0).view(np.uint8) * np.uint8(255)
     x, y, w, h = cv2.boundingRect(mask) if mask.size else (0, 0, 0, 0)
     return mask[y : y + h, x : x + w], np.array([x + left, y + top, x + left + w, y + top + h])
+
+
+def _is_part_of_another(box: Array, others: Array) -> bool:
+    taller = others[others[:, 3] - others[:, 1] > box[3] - box[1]]
+    return bool((covered(box[None], taller) > PART_OF_ANOTHER).any())
 
 
 class Yolo:
@@ -93,9 +99,13 @@ class Yolo:
         return [Detection(boxes[i], float(scores[cells[i]])) for i in kept if uncut[i]]
 
     def segment(
-        self, image: Array, expected: Sequence[Array], retry: bool = True
+        self,
+        image: Array,
+        expected: Sequence[Array],
+        everyone: Sequence[Array] = (),
+        retry: bool = True,
     ) -> list[Detection]:
-        """The person who best fits each box, with their mask."""
+        """The person who best fits each box, with their mask. Other calls look for `everyone`."""
         crops = [crop_picture(image, box) for box in expected]
         outputs = self._crop.run(
             {
@@ -111,7 +121,7 @@ class Yolo:
             fitted = min(body[0], body[1], CROP[1] - body[2], CROP[0] - body[3]) > CROP_EDGE
             if fitted or not retry:
                 found.append(Detection(crop.in_frame(body), float(score), mask if fitted else None))
-            else:
+            elif not _is_part_of_another(crop.in_frame(body), stacked(everyone)):
                 outgrown.append(crop.in_frame(body + MORE_ROOM))
         return found + (self.segment(image, outgrown, retry=False) if outgrown else [])
 
@@ -125,7 +135,7 @@ class Yolo:
         self, frame: Frame, expected: Sequence[Array], search: Scope | None
     ) -> list[Detection]:
         jobs = [partial(self.search, frame.image, search)] if search else []
-        jobs += [partial(self.segment, frame.image, batch) for batch in self._batches(expected)]
+        jobs += [partial(self.segment, frame.image, b, expected) for b in self._batches(expected)]
         # The last runs on the camera's own thread, so that any number can share a GPU's batch.
         others = [self._workers.submit(job) for job in jobs[:-1]]
         found = jobs[-1]() if jobs else []

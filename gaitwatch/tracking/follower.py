@@ -135,7 +135,7 @@ class Follower:
     def _people(self, frame: Frame) -> list[Seen]:
         time, people = frame.time, []
         tracks = self._tracker.expected(time)
-        boxes = stacked([t.detection.box if t.seen_at == time else t.predict(time) for t in tracks])
+        boxes = stacked([track.box_at(time) for track in tracks])
         rows = zip(tracks, boxes, *_hidden_and_crossing(boxes), strict=True)
         picture = self._picture
         for track, box, hidden, crossing in rows:

@@ -8,14 +8,14 @@ import numpy as np
 from gaitwatch.segmenting.boxes import Detection, centres
 from gaitwatch.support.arrays import Array
 
-COAST_S = 0.45  # An unseen person is still looked for at their predicted place for this long.
+COAST_S = 0.55  # An unseen person is still looked for at their predicted place for this long.
 LONGEST_SURE_GAP_S = 0.55  # Someone who is found after longer may be someone else.
 LONGEST_PREDICTION_S = 1.5  # People seldom keep straight on for longer.
 SHORTEST_STEP_S = 0.02  # Frames that are stamped closer would give wild velocities.
 UNPROVEN_HITS = 2  # Detections. A track of no more may be a false one.
 WHOLE_BODY = 0.89  # Of the track's height. A shorter detection has missed a part.
 KEPT_HEIGHT = 0.8  # Of what a partial detection misses, so that the track shrinks only slowly
-MOST_HEAD_JUMP = 0.25  # Body heights from one frame to the next. More is someone else's head.
+MOST_HEAD_JUMP = 0.25  # Body heights from where it was expected. More is someone else's head.
 CHANGED_LOOK = 0.6  # Clothes less alike than this from one frame to the next are someone else's.
 VELOCITY_AXES = (1, 0.6)  # Heads bob, so a step up or down says less than one across.
 
@@ -79,6 +79,11 @@ class Track:
         centre = self.centre + self.velocity * min(time - self.seen_at, LONGEST_PREDICTION_S)
         return np.concatenate([centre - self.size / 2, centre + self.size / 2])
 
+    def box_at(self, time: float) -> Array:
+        """Where its whole person is."""
+        is_seen_whole = self.seen_at == time and not self.partial
+        return self.detection.box if is_seen_whole else self.predict(time)
+
     def update(self, time: float, detection: Detection, look: Array, crowded: bool) -> None:
         elapsed = max(time - self.seen_at, SHORTEST_STEP_S)
         predicted = self.centre + self.velocity * elapsed
@@ -87,9 +92,11 @@ class Track:
         height, lost_height = self.size[1], self.size[1] - size[1]
 
         head_jumped = abs(surprise[1] + lost_height / 2) > MOST_HEAD_JUMP * height
+        sidestepped = self.is_proven and abs(surprise[0]) > MOST_HEAD_JUMP * height
         self.partial = self.hits > 1 and size[1] < WHOLE_BODY * height
         changed_clothes = not self.partial and float(look @ self.look) < CHANGED_LOOK
-        self.doubtful = elapsed > LONGEST_SURE_GAP_S or head_jumped or changed_clothes
+        was_gone = elapsed > LONGEST_SURE_GAP_S
+        self.doubtful = was_gone or head_jumped or sidestepped or changed_clothes
         if self.partial:  # Usually the legs were missed, so follow the head.
             restored = KEPT_HEIGHT * lost_height
             size = size + np.array((0, restored))

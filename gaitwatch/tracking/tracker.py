@@ -19,14 +19,15 @@ CROWDED = 0.2  # A box with this much inside another is partly of someone else.
 # Whether a detection may be a track's person:
 LEAST_FIT = 0.2  # Overlap of the two boxes, or their nearness
 NEARNESS_WEIGHT = 0.6  # Nearness says less than overlap.
-REACH, REACH_PER_S = 0.3, 0.6  # Body heights from the prediction at which nearness is zero
+REACH, REACH_PER_S = 0.45, 0.6  # Body heights from the prediction at which nearness is zero
 MOST_SIZE_CHANGE = 0.3  # Logarithm of the ratio of heights, for nearness to count
 LEAST_RETURNING_LOOK = 0.7  # Someone who was lost must have clothes this much alike.
 
 # Which of those pairs is taken first. These add to the fit:
 LOOK_WEIGHT = 1.5  # for clothes that are alike, which tell crossing people apart;
 UNSEEN_COST_PER_S = 0.1  # against a track that has not been seen lately;
-RESTING_COST = 0.2  # and against one that was not looked for in this frame.
+RESTING_COST = 0.2  # against one that was not looked for in this frame;
+YOUTH_COST = 0.3  # and against a young one, which may be a second track on the same person.
 
 
 class Tracker:
@@ -64,6 +65,7 @@ class Tracker:
         fit = self._fit(time, boxes, unseen)
         allowed = (fit > LEAST_FIT) & ((unseen <= COAST_S) | (alike > LEAST_RETURNING_LOOK))
         worth = fit + LOOK_WEIGHT * alike - UNSEEN_COST_PER_S * unseen - RESTING_COST * resting
+        worth -= YOUTH_COST * np.array([[track.hits <= YOUNG] for track in self.tracks])
         worth[~allowed] = -np.inf
         pairs = []
         # Best first. An optimal solver tracks no better, and is slow to import.

@@ -78,6 +78,15 @@ def test_masks_lie_on_the_person_in_any_frame_shape(segmenter, frames, reshape):
     assert (mask & truth).sum() / (mask | truth).sum() > 0.78
 
 
+def test_a_body_that_outgrows_its_crop_is_seen_again_unless_it_is_anothers(segmenter, frames):
+    image = frames[len(frames) // 2]
+    [whole] = segmenter.search(image)
+    most = whole.box + 0.14 * (whole.box[3] - whole.box[1]) * np.array([0, 1, 0, -1])
+    [again] = segmenter.segment(image, [most], [most])
+    assert again.mask is not None and overlaps(whole.box[None], again.box[None]) > 0.8
+    assert not segmenter.segment(image, [most], [most, whole.box])
+
+
 @pytest.mark.parametrize("only_large", [False, True])
 def test_a_narrowed_search_finds_the_same_person(segmenter, frames, only_large):
     image = frames[len(frames) // 2]

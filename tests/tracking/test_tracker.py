@@ -74,3 +74,17 @@ def test_weak_detections_and_parts_start_no_track_and_unseen_ones_end():
     assert show(tracker, 1.0, person(180), person(180, height=30))[1] is None
     show(tracker, 4.0)
     assert not tracker.tracks
+
+
+def test_someone_who_turned_back_unseen_keeps_their_track_and_is_in_doubt():
+    tracker = Tracker()
+    before = walked(tracker)
+    [after] = show(tracker, 1.2, person(162))
+    assert after is before and after.doubtful
+
+
+def test_a_second_track_on_one_person_does_not_take_them_over():
+    tracker = Tracker()
+    first = walked(tracker)
+    _, second = show(tracker, 1.0, person(180), person(194))
+    assert second and show(tracker, 1.1, person(193)) == [first]
