@@ -1,6 +1,6 @@
-"""Whether a gallery that was enrolled on a CPU serves on a GPU, whose YOLO is fp16 and not int8.
+"""Whether a gallery that was enrolled on a CPU serves on a GPU, where nothing is in int8.
 
-Both graphs run on the CPU here. It takes the fp16 weights, and works most layers out in fp32.
+All graphs run on the CPU here. It takes YOLO's fp16 weights, and works most layers out in fp32.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from benchmarks.data import print_table, use_shared_weights
 from benchmarks.samples import Clip, embedded, kth_clips, pick
 from benchmarks.simulation import Passers, Tally
 from gaitwatch.cli.options import prepared_bundle
-from gaitwatch.embedding.model import GaitModel, model_in
+from gaitwatch.embedding.model import GaitModel, as_on_a_gpu, model_in
 from gaitwatch.embedding.sessions import CPU
 from gaitwatch.segmenting.yolo import PRECISIONS
 from gaitwatch.site.recogniser import Recogniser
@@ -22,13 +22,13 @@ from gaitwatch.site.settings import Settings
 ENROLLED_TAKES, PROBE_TAKES = "12", "34"
 
 
-def kth_through(precision: str) -> list[Clip]:
+def kth_through(precision: str, model: GaitModel) -> list[Clip]:
     with (
         patch.dict(PRECISIONS, {CPU: precision}),
         TemporaryDirectory() as home,
         Recogniser(home, Settings(device="cpu"), prepared_bundle) as recogniser,
     ):
-        return embedded(recogniser.model, kth_clips(recogniser))
+        return embedded(model, kth_clips(recogniser))
 
 
 def figures(model: GaitModel, held: list[Clip], probes: list[Clip]) -> list[object]:
@@ -48,7 +48,10 @@ def figures(model: GaitModel, held: list[Clip], probes: list[Clip]) -> list[obje
 
 def rows() -> Iterator[list[object]]:
     model = GaitModel(model_in({}))
-    clips = {precision: kth_through(precision) for precision in ("int8", "fp16")}
+    clips = {
+        "CPU": kth_through("int8", model),
+        "GPU": kth_through("fp16", GaitModel(as_on_a_gpu(model.files))),
+    }
     for enrolled, probed in product(clips, repeat=2):
         held = pick(clips[enrolled], takes=ENROLLED_TAKES)
         probes = pick(clips[probed], takes=PROBE_TAKES)

@@ -75,7 +75,7 @@ def frames_of(path):
 def write_frames(path, frames, rotation=0):
     with av.open(str(path), "w") as file:
         stream = file.add_stream("libx264", 25, {"crf": "18", "preset": "ultrafast"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         if rotation:
             stream.set_display_rotation(rotation)
         for frame in frames:

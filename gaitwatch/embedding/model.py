@@ -43,6 +43,11 @@ def model_in(site: ModelFiles) -> ModelFiles:
     return {name: data for name, data in site.items() if name in NETWORK_FILES}
 
 
+def as_on_a_gpu(files: ModelFiles) -> ModelFiles:
+    """The files with which a CPU works out what a GPU does."""
+    return {name: data for name, data in files.items() if name != QUICK_ENCODER}
+
+
 def write_model(files: ModelFiles, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in {QUICK_ENCODER, QUICK_HEAD} - files.keys():

@@ -10,12 +10,15 @@ from gaitwatch.walks.walk import MOST_S, Walk
 
 SETTLED_FRAMES = 24  # A longer walk's embedding changes little, so it is judged less often.
 JUDGE_EVERY, SETTLED_JUDGE_EVERY = PIECE, 3 * PIECE  # Frames
+LONG_FRAMES, LONG_JUDGE_EVERY = 60, 10 * PIECE  # The same again, since long walks cost the most.
 
 
 def is_due(frames: int, judged_at: int) -> bool:
     """Whether a walk in progress has grown enough since its last verdict for another."""
     if not judged_at:
         return frames >= LEAST_NAMED_FRAMES
+    if judged_at >= LONG_FRAMES:
+        return frames >= judged_at + LONG_JUDGE_EVERY
     wait = JUDGE_EVERY if judged_at < SETTLED_FRAMES else SETTLED_JUDGE_EVERY
     return frames >= judged_at + wait
 

@@ -60,7 +60,8 @@ class VideoSaver:
                 stroke_fill=0,
             )
         if self._last_ms < 0:
-            self._stream.width, self._stream.height = (side + side % 2 for side in picture.size)
+            codec = self._stream.codec_context
+            codec.width, codec.height = (side + side % 2 for side in picture.size)
         frame = av.VideoFrame.from_image(picture)
         self._last_ms = max(round(snapshot.frame.time * 1000), self._last_ms + 1)
         frame.pts, frame.time_base = self._last_ms, MILLISECOND

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitwatch.embedding.model import GaitModel, ModelFiles
+from gaitwatch.embedding.model import GaitModel, ModelFiles, as_on_a_gpu
 from gaitwatch.embedding.sessions import CPU, LABELS
 from gaitwatch.segmenting import HEIGHT, WIDTH
 from gaitwatch.segmenting.yolo import Yolo
@@ -23,7 +23,8 @@ LOOKS_A_SECOND = 2
 def rehearse_gait(files: ModelFiles, provider: str) -> GaitModel:
     walk = np.random.default_rng(0).integers(256, size=(FRAMES, HEIGHT, WIDTH), dtype=np.uint8)
     model = GaitModel(files, provider)
-    alike = model.embed(walk).vector @ GaitModel(files, CPU).embed(walk).vector
+    reference = GaitModel(files if provider == CPU else as_on_a_gpu(files), CPU)
+    alike = model.embed(walk).vector @ reference.embed(walk).vector
     if not alike > LEAST_ALIKE:
         raise SetupError(
             f"It gives wrong embeddings on {LABELS[provider]}: their cosine with the CPU's is "

@@ -88,6 +88,11 @@ def test_tensorrt_is_tried_only_where_installed_and_its_failure_is_told(monkeypa
     assert (choice.provider, "providers_tensorrt" in choice.warning) == (CUDA, installed)
 
 
+def test_the_exact_encoder_of_a_gpu_passes_the_rehearsal(model, monkeypatch):
+    monkeypatch.setattr("gaitwatch.embedding.model.open_session", lambda g, *_: Session(g, CPU))
+    assert rehearse_gait(model.files, CUDA).hash == model.hash
+
+
 def test_a_provider_that_gives_wrong_numbers_fails_the_rehearsal(model, monkeypatch):
     assert rehearse_gait(model.files, CPU).hash == model.hash
     run = Session.run

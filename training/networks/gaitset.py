@@ -8,8 +8,10 @@ from training.networks.backbone import Backbone, activation, as_images, set_pool
 from training.recipe import Network
 
 
-def _stage(inputs: int, outputs: int, pool: bool, config: Network) -> nn.Sequential:
-    size, stride = (5, config.stride) if inputs == 1 else (3, 1)  # Silhouettes have one channel.
+def _stage(
+    inputs: int, outputs: int, pool: bool, config: Network, first: bool = False
+) -> nn.Sequential:
+    size, stride = (5, config.stride) if first else (3, 1)
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, padding=size // 2, bias=False),
         *activation(outputs, config),
@@ -28,9 +30,10 @@ class GaitSet(Backbone):
     def __init__(self, config: Network) -> None:
         super().__init__()
         a, b, c = config.widths[:3]
-        stages = [(1, a, True), (a, b, config.stride == 1), (b, c, False)]
-        self.main = nn.ModuleList(_stage(*stage, config) for stage in stages)
-        self.second = nn.ModuleList(_stage(*stage, config) for stage in stages[1:])
+        later = [(a, b, config.stride == 1), (b, c, False)]
+        self.main = nn.ModuleList([_stage(1, a, True, config, first=True)])
+        self.main.extend(_stage(*stage, config) for stage in later)
+        self.second = nn.ModuleList(_stage(*stage, config) for stage in later)
         reductions = (2 * config.stride, a), (4, b), (4, c)
         self.shapes = [(HEIGHT // n, WIDTH // n, width) for n, width in reductions]
         self.pyramid = list(config.pyramid)

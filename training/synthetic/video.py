@@ -74,7 +74,7 @@ def walk_frames(walker: Walker, number: int, azimuth: float) -> Iterator[Array]:
 def write_video(path: Path, frames: Iterator[Array]) -> None:
     with av.open(f"file:{path}", "w") as file:
         stream = file.add_stream("libx264", FPS, {"crf": "25"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for image in frames:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         file.mux(stream.encode(None))
