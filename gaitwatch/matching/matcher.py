@@ -199,9 +199,12 @@ class Matcher:
         return next(self._verdicts(Probes.of([walk]), final))
 
     def match_all(self, walks: Sequence[Embedding]) -> Iterator[Verdict]:
-        """Of walks that have ended. Together, they read the gallery far less often."""
+        """Of walks that wait. Together, they read the gallery far less often.
+
+        Each change of the gallery is one more chance of a false match, so no verdict is final.
+        """
         for start in range(0, len(walks), MOST_AT_ONCE):
-            yield from self._verdicts(Probes.of(walks[start : start + MOST_AT_ONCE]), final=True)
+            yield from self._verdicts(Probes.of(walks[start : start + MOST_AT_ONCE]), final=False)
 
     def bounds_apart(self, one: Embedding, other: Embedding) -> float:
         """How many bounds two walks lie apart, with no regard to the gallery."""
