@@ -12,7 +12,7 @@ import typer
 
 from benchmarks.data import gaitwatch, print_table
 
-RUNS, RECIPE, STEPS = Path("runs/ablation"), "two-path-casia-b-quick", 1000
+RUNS, RECIPE, STEPS = Path("runs/ablation"), "two-path-casia-b-small", 1000
 NO_VIEW: dict[str, object] = {"view_embedding": "none"}
 SPATIAL = NO_VIEW | {"short_term": False, "long_term": False}
 VARIANTS: dict[str, dict[str, object]] = {

@@ -82,6 +82,8 @@ class Batch(Strict):
     turned: NonNegativeInt = 0  # One-sided networks: extra mirrored walks, for the view loss
     mirror: bool = False  # Mirror half of the walks
     jitter: NonNegativeFloat = 0.0  # Size of a random stretch and lean of each walk
+    blots: NonNegativeFloat = 0.0  # How many blots hide parts of each walk, on average
+    even_conditions: bool = False  # Bags and coats are drawn as often as normal walks.
 
 
 class Loss(Strict):
