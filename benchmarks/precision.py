@@ -1,4 +1,4 @@
-"""Whether a gallery that was enrolled on a CPU serves on a GPU, where nothing is in int8.
+"""Whether a gallery that was enrolled on a CPU serves on a GPU, whose graphs are not in int8.
 
 All graphs run on the CPU here. It takes YOLO's fp16 weights, and works most layers out in fp32.
 """
